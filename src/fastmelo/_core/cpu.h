@@ -1,0 +1,107 @@
+/* What Cython cannot say: vector instructions, chosen at run time. Needs GCC or Clang. */
+#ifndef FASTMELO_CPU_H
+#define FASTMELO_CPU_H
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "fastmelo reads text a word at a time and needs a little-endian CPU"
+#endif
+
+typedef double *__restrict__ fm_unshared;
+#define fm_prefetch(address) __builtin_prefetch(address)
+#define fm_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+static inline uint64_t fm_fold(uint64_t a, uint64_t b) {
+    __uint128_t product = (__uint128_t)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Each fm_marks_* appends `at + i` for every byte i of 64 that equals one of four needles.
+   It may write up to 64 entries, whatever it finds. */
+static inline uint32_t *fm_list_bits(uint64_t mask, uint32_t at, uint32_t *out) {
+    uint32_t *end = out + __builtin_popcountll(mask);
+    for (; out < end; out += 8)
+        for (int i = 0; i < 8; i++, mask &= mask - 1)
+            out[i] = at + __builtin_ctzll(mask | 1ULL << 63);
+    return end;
+}
+
+static inline uint32_t *fm_marks_portable(const uint8_t *p, uint32_t n, uint32_t at, uint32_t *out) {
+    uint8_t hit[64], n0 = n, n1 = n >> 8, n2 = n >> 16, n3 = n >> 24;
+    uint64_t mask = 0, word;
+    for (int i = 0; i < 64; i++) hit[i] = (p[i] == n0) | (p[i] == n1) | (p[i] == n2) | (p[i] == n3);
+    for (int i = 0; i < 64; i += 8) {
+        memcpy(&word, hit + i, 8);
+        mask |= (word * 0x0102040810204080ULL >> 56) << i;
+    }
+    return fm_list_bits(mask, at, out);
+}
+
+#define FM_FIND(name, attributes, marks) \
+    attributes static uint32_t *name(const uint8_t *data, uint32_t at, uint32_t stop, \
+                                     uint32_t needles, uint32_t *out) { \
+        for (; at < stop; at += 64) out = marks(data + at, needles, at, out); \
+        return out; \
+    }
+FM_FIND(fm_find_portable, __attribute__((unused)), fm_marks_portable)
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#define FM_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten, unused))
+#define FM_AVX512 __attribute__(( \
+    target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2,bmi,bmi2,popcnt"), flatten, unused))
+
+static inline int fm_widest(void) {
+    if (__builtin_cpu_supports("avx512vbmi2")) return 2;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+FM_AVX2 static inline uint32_t *fm_marks_avx2(const uint8_t *p, uint32_t n, uint32_t at, uint32_t *out) {
+    uint64_t mask = 0;
+    for (int half = 0; half < 64; half += 32) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *)(p + half)), hit = _mm256_setzero_si256();
+        for (int i = 0; i < 32; i += 8) hit |= _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(n >> i));
+        mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(hit) << half;
+    }
+    return fm_list_bits(mask, at, out);
+}
+
+FM_AVX512 static inline uint32_t *fm_marks_avx512(const uint8_t *p, uint32_t n, uint32_t at, uint32_t *out) {
+    const uint64_t ramp = 0x0706050403020100, step = 0x0808080808080808;
+    __m512i bytes = _mm512_loadu_si512(p);
+    uint64_t mask = 0;
+    for (int i = 0; i < 32; i += 8) mask |= _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(n >> i));
+    __m512i found = _mm512_maskz_compress_epi8(mask, _mm512_set_epi64(
+        ramp + 7 * step, ramp + 6 * step, ramp + 5 * step, ramp + 4 * step,
+        ramp + 3 * step, ramp + 2 * step, ramp + step, ramp));
+    uint32_t *end = out + __builtin_popcountll(mask);
+    do {
+        __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(found));
+        _mm512_storeu_si512(out, _mm512_add_epi32(sixteen, _mm512_set1_epi32(at)));
+        found = _mm512_alignr_epi32(found, found, 4);
+    } while ((out += 16) < end);
+    return end;
+}
+FM_FIND(fm_find_avx2, FM_AVX2, fm_marks_avx2)
+FM_FIND(fm_find_avx512, FM_AVX512, fm_marks_avx512)
+#else
+#define FM_AVX2
+#define FM_AVX512
+#define fm_find_avx2 fm_find_portable
+#define fm_find_avx512 fm_find_portable
+static inline int fm_widest(void) { return 0; }
+#endif
+
+#define FM_PICK(width, name) ((width) == 2 ? name##_avx512 : (width) ? name##_avx2 : name##_portable)
+#define fm_find(width, ...) FM_PICK(width, fm_find)(__VA_ARGS__)
+
+/* Compiles the Cython function `void name(void *job)` once for each width, as name_at(width, job). */
+#define FM_CLONES(name) \
+    static void name(void *); \
+    __attribute__((flatten)) static void name##_portable(void *job) { name(job); } \
+    FM_AVX2 static void name##_avx2(void *job) { name(job); } \
+    FM_AVX512 static void name##_avx512(void *job) { name(job); } \
+    static void name##_at(int width, void *job) { FM_PICK(width, name)(job); }
+
+#endif

@@ -1,0 +1,3 @@
+WIDTHS: tuple[str, ...]
+
+def use(width: str) -> None: ...

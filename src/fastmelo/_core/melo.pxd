@@ -1,0 +1,307 @@
+# MElo, in logits: four Gaussian filters, a cyclic one, and learned weights. See docs/melo.md.
+from libc.math cimport NAN, sqrt
+from libc.stdint cimport uint64_t
+
+from fastmelo._core.game cimport HOME, NEUTRAL, Game
+from fastmelo._core.idle cimport Idle, enter_both, idle_steps, idle_time
+from fastmelo._core.maths cimport PER_POINT, logistic, uniform
+
+
+cdef enum:
+    FILTERS = 4  # also the first features; the others follow
+    CYCLE = 4
+    SIDE = 5
+    SCHEDULE = 6
+    EXPERIENCE = 7
+    FEATURES = 8
+
+
+cdef struct Settings:
+    double start_variance[FILTERS]
+    double drift[FILTERS]
+    double base  # the rating at 0 logits
+    double advantage  # NaN to learn it
+    uint64_t seed
+    int k
+
+
+cdef struct Player:  # followed in its row by 2k components, then their 2k variances
+    double mean[FILTERS]
+    double variance[FILTERS]
+    double schedule  # a running mean of its opponents' ratings
+    double last_time
+    double games
+
+
+cdef struct Trends:  # sums that the leaderboard and the summary are made from
+    double games
+    double players
+    double stated  # players who started from a rating of their own
+    double moved[FILTERS]  # how far all players together have moved from their starts
+    double times[3]  # of the last three games
+    double previous[2]  # the players of the last game
+    double chained  # games that share a player with the game before
+    double squared_games  # over players
+    double level  # of recent schedules
+    double level_spread
+    double schedule_gap
+    double weight  # this and the next two count later games for more
+    double cyclic
+    double rated
+
+
+cdef struct Learned:
+    double weights[FEATURES]
+    double covariance[FEATURES][FEATURES]
+    Idle idle
+    Trends trends
+    double has_sides
+    double first_has_lost  # until then the first player may simply be the winner
+
+
+cdef struct MElo:
+    Settings settings
+    Learned* learned
+    # From `melo_logit` to `melo_update`:
+    Idle idle
+    double aged_a[FILTERS]
+    double aged_b[FILTERS]
+    double shrink[FILTERS]
+    double features[FEATURES]
+    double cycle_shrink
+    double cycle_variance
+    double rated
+    double home
+    # The blend of filters that is shown, as of this many games:
+    double blend[FILTERS]
+    double shown_at
+
+
+cdef inline int melo_width(const MElo* rule) noexcept nogil:
+    return sizeof(Player) // sizeof(double) + 4 * rule.settings.k
+
+
+cdef inline double* vector_of(const double* row) noexcept nogil:
+    return <double*>(<Player*>row + 1)
+
+
+cdef inline void melo_forget(MElo* rule) noexcept nogil:
+    """Set the priors of a zeroed memory."""
+    cdef Learned* learned = rule.learned
+    cdef int i
+    for i in range(FEATURES):
+        learned.weights[i] = 0.25 if i < FILTERS else 0
+        learned.covariance[i][i] = 0.1
+    learned.weights[CYCLE], learned.covariance[CYCLE][CYCLE] = 1, 0.2
+    if rule.settings.advantage == rule.settings.advantage:
+        learned.weights[SIDE] = rule.settings.advantage * PER_POINT
+        learned.covariance[SIDE][SIDE] = 0
+    learned.trends.previous[0] = learned.trends.previous[1] = -1
+
+
+cdef inline void melo_start(
+    const MElo* rule, double* row, Py_ssize_t number, double rating
+) noexcept nogil:
+    cdef Player* player = <Player*>row
+    cdef double* vector = vector_of(row)
+    cdef int i, size = 2 * rule.settings.k
+    player.schedule = (rating - rule.settings.base) * PER_POINT
+    player.last_time, player.games = NAN, 0
+    for i in range(FILTERS):
+        player.mean[i], player.variance[i] = player.schedule, rule.settings.start_variance[i]
+    for i in range(size):
+        vector[i], vector[size + i] = 0, 1
+        if number >= 0:  # about (0.5, 0) in each plane, with a standard deviation of 0.3
+            vector[i] = 0.5 * (1 - i % 2) + 1.04 * (uniform(rule.settings.seed, number, i) - 0.5)
+
+
+cdef inline double shrink_for(double variance) noexcept nogil:
+    """Averaging the curve over an uncertain gap is close to shrinking the gap by this."""
+    return 1 / sqrt(1 + 0.39269908169872414 * variance)  # pi / 8
+
+
+cdef inline double aged(
+    const MElo* rule, const Player* player, int i, double steps
+) noexcept nogil:
+    return min(player.variance[i] + rule.settings.drift[i] * steps, 8.0)
+
+
+cdef inline bint has_advantage(const MElo* rule, const Game* game) noexcept nogil:
+    if rule.settings.advantage == rule.settings.advantage:
+        return game.venue != NEUTRAL
+    return (rule.learned.first_has_lost > 0) & (game.venue != NEUTRAL) & (
+        (game.venue == HOME) | (rule.learned.has_sides > 0))
+
+
+cdef inline double cycle_feature(MElo* rule, const double* a, const double* b) noexcept nogil:
+    cdef int i, j, size = 2 * rule.settings.k
+    cdef double gap = 0, variance = 0
+    for j in range(rule.settings.k):
+        i = 2 * j
+        gap += a[i] * b[i + 1] - a[i + 1] * b[i]
+        variance += (
+            (a[size + i] * (b[i + 1] * b[i + 1]) + a[size + i + 1] * (b[i] * b[i]))
+            + (b[size + i] * (a[i + 1] * a[i + 1]) + b[size + i + 1] * (a[i] * a[i])))
+    rule.cycle_variance, rule.cycle_shrink = variance, shrink_for(variance)
+    return rule.cycle_shrink * gap
+
+
+cdef inline double melo_logit(
+    MElo* rule, const double* row_a, const double* row_b, const Game* game
+) noexcept nogil:
+    cdef const Player* a = <Player*>row_a
+    cdef const Player* b = <Player*>row_b
+    cdef const double* w = rule.learned.weights
+    cdef double* x = rule.features
+    cdef double away_a = idle_time(game.time, a.last_time)
+    cdef double away_b = idle_time(game.time, b.last_time)
+    cdef int i
+    rule.idle = rule.learned.idle
+    enter_both(&rule.idle, away_a, away_b)
+    away_a = idle_steps(&rule.idle, away_a, min(a.games, 1.0))
+    away_b = idle_steps(&rule.idle, away_b, min(b.games, 1.0))
+    for i in range(FILTERS):
+        rule.aged_a[i], rule.aged_b[i] = aged(rule, a, i, away_a), aged(rule, b, i, away_b)
+        rule.shrink[i] = shrink_for(rule.aged_a[i] + rule.aged_b[i])
+        x[i] = rule.shrink[i] * (a.mean[i] - b.mean[i])
+    x[CYCLE] = cycle_feature(rule, vector_of(row_a), vector_of(row_b))
+    x[SIDE] = has_advantage(rule, game)
+    x[SCHEDULE] = rule.shrink[3] * (a.schedule - b.schedule)
+    x[EXPERIENCE] = 2 * (b.variance[0] - a.variance[0])
+    rule.home = w[SIDE] * x[SIDE]
+    rule.rated = ((w[0] * x[0] + w[1] * x[1]) + (w[2] * x[2] + w[3] * x[3])) + (
+        w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE])
+    return rule.rated + (rule.home + w[CYCLE] * x[CYCLE])
+
+
+cdef inline double saturated(double weight, double variance, double shrink) noexcept nogil:
+    """A weight above 1 counts as repeated games would, so that variances stay positive."""
+    return weight if weight <= 1 else weight / (1 + (weight - 1) * variance * shrink * shrink / 4)
+
+
+cdef inline void update_filters(
+    MElo* rule, Player* a, Player* b, const Game* game
+) noexcept nogil:
+    cdef double step_a[FILTERS]
+    cdef double step_b[FILTERS]
+    cdef double information[FILTERS]
+    cdef double p, g, gain
+    cdef int i
+    for i in range(FILTERS):
+        p, g = logistic(rule.features[i] + rule.home), rule.shrink[i]
+        gain = g * saturated(game.weight, rule.aged_a[i] + rule.aged_b[i], g)
+        step_a[i] = rule.aged_a[i] * (gain * (game.score - p))
+        step_b[i] = rule.aged_b[i] * (gain * (game.score - p))
+        information[i] = gain * g * (p * (1 - p))
+    for i in range(FILTERS):
+        a.mean[i] += step_a[i]
+        a.variance[i] = rule.aged_a[i] * (1 - rule.aged_a[i] * information[i])
+    for i in range(FILTERS):
+        b.mean[i] -= step_b[i]
+        b.variance[i] = rule.aged_b[i] * (1 - rule.aged_b[i] * information[i])
+    for i in range(FILTERS):
+        rule.learned.trends.moved[i] += step_a[i] - step_b[i]
+
+
+cdef inline void update_component(
+    double* entry, int size, double slope, double step, double information
+) noexcept nogil:
+    cdef double variance = entry[size]
+    entry[0] += variance * slope * step
+    entry[size] = variance * (1 - variance * slope * slope * information) + 1e-5
+
+
+cdef inline void update_cycles(MElo* rule, double* a, double* b, const Game* game) noexcept nogil:
+    cdef double p = logistic(rule.rated + (rule.home + rule.features[CYCLE])), g = rule.cycle_shrink
+    cdef double gain = g * saturated(game.weight, rule.cycle_variance, g)
+    cdef double step = gain * (game.score - p), information = gain * g * (p * (1 - p))
+    cdef double a0, a1, b0, b1
+    cdef int i, j, size = 2 * rule.settings.k
+    for j in range(rule.settings.k):
+        i = 2 * j
+        a0, a1, b0, b1 = a[i], a[i + 1], b[i], b[i + 1]
+        update_component(a + i, size, b1, step, information)
+        update_component(a + i + 1, size, -b0, step, information)
+        update_component(b + i, size, -a1, step, information)
+        update_component(b + i + 1, size, a0, step, information)
+
+
+cdef inline void update_weights(MElo* rule, const Game* game, double p) noexcept nogil:
+    cdef Learned* learned = rule.learned
+    cdef const double* x = rule.features
+    cdef double u[FEATURES]
+    cdef double terms[FEATURES]
+    cdef double h = p * (1 - p), spread, gain, diagonal
+    cdef int i, j
+    for j in range(FEATURES):
+        u[j] = (((learned.covariance[0][j] * x[0] + learned.covariance[1][j] * x[1])
+                 + (learned.covariance[2][j] * x[2] + learned.covariance[3][j] * x[3]))
+                + ((learned.covariance[4][j] * x[4] + learned.covariance[5][j] * x[5])
+                   + (learned.covariance[6][j] * x[6] + learned.covariance[7][j] * x[7])))
+        terms[j] = u[j] * x[j]
+    spread = ((terms[0] + terms[4]) + (terms[2] + terms[6])) + (
+        (terms[1] + terms[5]) + (terms[3] + terms[7]))
+    gain = game.weight / (1 + spread * (h if game.weight == 1 else (
+        h * min(game.weight, 1.0) + max(game.weight - 1, 0.0) / 4)))
+    for j in range(FEATURES):
+        learned.weights[j] += gain * (u[j] * (game.score - p))
+    for i in range(FEATURES):
+        diagonal = learned.covariance[i][i]
+        diagonal = 1e-6 if 0 < diagonal < 0.1 else 0  # the weights never quite stop learning
+        for j in range(FEATURES):
+            learned.covariance[i][j] += (diagonal if j == i else 0) - (gain * h) * (u[i] * u[j])
+
+
+cdef inline void count_player(Trends* trends, Player* player, double time) noexcept nogil:
+    if player.games == 0:
+        trends.players += 1
+        trends.stated += player.schedule != 0
+    trends.squared_games += 2 * player.games + 1
+    player.games += 1
+    player.last_time = time
+
+
+cdef inline void update_trends(MElo* rule, Player* a, Player* b, const Game* game) noexcept nogil:
+    cdef Trends* trends = &rule.learned.trends
+    cdef double cyclic = rule.learned.weights[CYCLE] * rule.features[CYCLE]
+    cdef double from_a = a.schedule - trends.level, from_b = b.schedule - trends.level
+    count_player(trends, a, game.time)
+    count_player(trends, b, game.time)
+    trends.games += 1
+    trends.chained += ((game.a == trends.previous[0]) | (game.a == trends.previous[1])
+                       | (game.b == trends.previous[0]) | (game.b == trends.previous[1]))
+    trends.previous[0], trends.previous[1] = game.a, game.b
+    trends.times[0], trends.times[1], trends.times[2] = trends.times[1], trends.times[2], game.time
+    cdef double weight = trends.games * game.weight
+    trends.weight += weight
+    trends.cyclic += weight * (cyclic * cyclic)
+    trends.rated += weight * (rule.rated * rule.rated)
+    weight *= (1 - 2 * a.variance[0]) * (1 - 2 * b.variance[0])  # a newcomer has no schedule yet
+    trends.level_spread += weight * (from_a * from_a + from_b * from_b)
+    trends.schedule_gap += weight * ((from_a - from_b) * (from_a - from_b))
+    trends.level += (from_a + from_b) * (0.5 / max(trends.players, 1.0))
+
+
+cdef inline void update_schedule(Player* player, const Player* other, double weight) noexcept nogil:
+    cdef double rate = min(weight * max(player.variance[1] / 8, 0.02), 1.0)
+    player.schedule += rate * (other.mean[3] - player.schedule)
+
+
+cdef inline void melo_update(
+    MElo* rule, double* row_a, double* row_b, const Game* game, double expected
+) noexcept nogil:
+    cdef Player* a = <Player*>row_a
+    cdef Player* b = <Player*>row_b
+    cdef Learned* learned = rule.learned
+    if game.weight == 0:
+        return
+    learned.idle = rule.idle
+    learned.has_sides = max(learned.has_sides, <double>(game.venue <= NEUTRAL))
+    if learned.first_has_lost == 0:
+        learned.first_has_lost = game.score < 0.5
+    update_trends(rule, a, b, game)
+    update_weights(rule, game, expected)
+    update_schedule(a, b, game.weight)
+    update_schedule(b, a, game.weight)
+    update_filters(rule, a, b, game)
+    update_cycles(rule, vector_of(row_a), vector_of(row_b), game)

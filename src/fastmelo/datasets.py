@@ -1,0 +1,205 @@
+"""Seeded generators of logs whose truth is known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastmelo._core.text import Text
+from fastmelo.arrays import Array, Floats
+from fastmelo.games.batch import Batch, concatenate
+from fastmelo.games.games import Games
+from fastmelo.games.players import Names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What each throw beats.
+CYCLIC_GAMES = {
+    "rps": {"rock": "scissors", "paper": "rock", "scissors": "paper"},
+    "rpssl": {
+        "rock": "scissors lizard",
+        "paper": "rock spock",
+        "scissors": "paper lizard",
+        "spock": "rock scissors",
+        "lizard": "paper spock",
+    },
+    "rpsfw": {
+        "rock": "scissors water",
+        "paper": "rock water",
+        "scissors": "paper water",
+        "fire": "rock paper scissors",
+        "water": "fire",
+    },
+}
+
+_SYLLABLES = (
+    "an bel cor dar el fen gal hux ir jo kas lun mor nik os pax qui rook sol tor ul vex wy zed"
+    " king pawn chess blitz dark iron wolf storm"
+)
+_START = 1_735_689_600  # 2025-01-01
+_STEP_GAMES = 1 << 18
+
+
+def _wins(name: str) -> tuple[list[str], Floats]:
+    if name not in CYCLIC_GAMES:
+        raise ValueError(f"the cyclic games are {', '.join(CYCLIC_GAMES)}, not {name!r}")
+    beats = CYCLIC_GAMES[name]
+    wins = np.array([[other in beaten.split() for other in beats] for beaten in beats.values()])
+    return list(beats), wins + np.eye(len(beats)) / 2
+
+
+def _check_share(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {value}")
+
+
+def cyclic_game(
+    name: str = "rps", n_games: int = 1000, noise: float = 0, random_state: int | None = 0
+) -> Games:
+    """Uniformly drawn pairs of throws in "rps", "rpssl" or "rpsfw" (with fire and water).
+
+    Each result is flipped with probability `noise`; a throw against itself is always a draw.
+    """
+    throws, wins = _wins(name)
+    _check_share("noise", noise)
+    rng, names = np.random.default_rng(random_state), Names()
+    codes = names.players.encode(Text.of(throws))
+    a, b = rng.integers(len(throws), size=(2, n_games))
+    score = np.where(rng.random(n_games) < noise, wins[b, a], wins[a, b])
+    return Games.of(Batch({"a": codes[a], "b": codes[b], "score": score}, names))
+
+
+def cyclic_truth(name: str = "rps", noise: float = 0) -> "pd.DataFrame":
+    """The true expected score of each row's throw against each column's, for `cyclic_game`."""
+    import pandas as pd
+
+    throws, wins = _wins(name)
+    _check_share("noise", noise)
+    return pd.DataFrame(wins * (1 - noise) + wins.T * noise, index=throws, columns=throws)
+
+
+def add_noise(games: Games, noise: float, random_state: int | None = 0) -> Games:
+    """Flip each result with probability `noise`, and settle each draw with a coin."""
+    _check_share("noise", noise)
+    draws = np.random.default_rng(random_state).random(len(games))
+    score = np.where(draws < noise, 1 - games.score, games.score)
+    score = np.where(games.score == 0.5, draws < 0.5, score)
+    return Games.of(games.batch.with_columns(score=score))
+
+
+class LeagueGames(Games):
+    """A simulated log. `skills` has the true rating of each of `players` at its end."""
+
+    skills: Floats
+
+
+@dataclass
+class League:
+    """The simulation behind `league`, which can also be streamed."""
+
+    n_games: int
+    n_players: int
+    spread: float = 200
+    drift: float = 0
+    advantage: float = 0
+    draws: float = 0.1
+    activity: float = 1
+    pairing: float | None = None
+    rating_noise: float | None = None
+    random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        if self.n_games < 1 or self.n_players < 2:
+            raise ValueError("a league needs at least one game and two players")
+        _check_share("draws", self.draws)
+        self._rng = np.random.default_rng(self.random_state)
+        self.skills = self._rng.normal(1500, self.spread, self.n_players)
+
+    @cached_property
+    def names(self) -> Names:
+        """Handles of 3 to 20 characters, as on a chess site; a player's code is its index."""
+        rng, syllables, handles = self._rng, _SYLLABLES.split(), dict[str, str]()
+        while (missing := self.n_players - len(handles)) > 0:
+            parts = rng.integers(len(syllables), size=(missing, 3)).tolist()
+            styles, numbers = rng.integers((6, 10_000), size=(missing, 2)).T.tolist()
+            for (x, y, z), style, number in zip(parts, styles, numbers, strict=True):
+                stem = syllables[x] + syllables[y] + (syllables[z] if style < 4 else "")
+                ending = ("", str(number % 100), f"_{number}")[style % 3]
+                handles.setdefault(stem + ending, (stem.title() if style & 1 else stem) + ending)
+        names = Names()
+        names.players.encode(Text.of(handles.values()))
+        return names
+
+    def batches(self) -> Iterator[Batch]:
+        names, rng = self.names, self._rng
+        weights = np.exp(rng.normal(0, self.activity, self.n_players))
+        # Each player holds tickets in proportion to its activity, and at least one.
+        shares = np.maximum(weights / weights.mean() * 16, 1).astype(np.intp)
+        tickets = np.repeat(np.arange(self.n_players, dtype=np.int32), shares)
+        step = min(_STEP_GAMES, -(-self.n_games // 100) if self.drift else self.n_games)
+        pace = min(3600.0, 365 * 86_400 / self.n_games)
+        for start in range(0, self.n_games, step):
+            size = min(step, self.n_games - start)
+            if self.drift:
+                self.skills += rng.normal(0, self.drift * np.sqrt(size / self.n_games), self.n_players)
+            a = tickets[rng.integers(len(tickets), size=size)]
+            columns = self._play(a, self._opponents(a, tickets))
+            columns["time"] = _START + np.floor((start + np.arange(size)) * pace)
+            yield Batch(columns, names, dated=True)
+
+    def _opponents(self, a: Array, tickets: Array) -> Array:
+        rng, last = self._rng, self.n_players - 1
+        if self.pairing is None:
+            b = tickets[rng.integers(len(tickets), size=len(a))]
+            return np.where(a == b, (a + rng.integers(1, last + 1, len(a))) % (last + 1), b)
+        order = np.argsort(self.skills)
+        wanted = self.skills[a] + rng.normal(0, self.pairing, len(a))
+        # The nearest in skill; at the ends of the table, someone from close to the end.
+        rank = np.searchsorted((self.skills[order][1:] + self.skills[order][:-1]) / 2, wanted)
+        beside = np.where(rank == last, last - 1, rank + 1)
+        return np.where(order[rank] == a, order[beside], order[rank])
+
+    def _play(self, a: Array, b: Array) -> dict[str, Array]:
+        rng, size = self._rng, len(a)
+        swapped = rng.random(size) < 0.5
+        a, b = np.where(swapped, b, a).astype(np.int32), np.where(swapped, a, b).astype(np.int32)
+        p = 1 / (1 + 10 ** ((self.skills[b] - self.skills[a] - self.advantage) / 400))
+        half_draw, luck = self.draws * np.minimum(p, 1 - p), rng.random(size)
+        score = 0.5 * (luck < p - half_draw) + 0.5 * (luck < p + half_draw)
+        columns: dict[str, Array] = {"a": a, "b": b, "score": score}
+        if self.advantage:
+            columns["neutral"] = np.zeros(size, np.uint8)
+        if self.rating_noise is not None:
+            for name, side in (("rating_a", a), ("rating_b", b)):
+                columns[name] = np.rint(self.skills[side] + rng.normal(0, self.rating_noise, size))
+        return columns
+
+
+def league(n_games: int = 10_000, n_players: int = 100, **settings: float | None) -> LeagueGames:
+    """A dated log of players with known skills, uneven activity and names like a chess site's.
+
+    Parameters
+    ----------
+    spread : float, default 200
+        The standard deviation of skill, in rating points.
+    drift : float, default 0
+        The standard deviation of a skill's random walk over the whole log.
+    advantage : float, default 0
+        Of the first player. If it is not 0, the log has sides.
+    draws : float, default 0.1
+        The share of draws between equals.
+    activity : float, default 1
+        The standard deviation of the log of how often a player plays.
+    pairing : float, optional
+        Pairs equals, to within this standard deviation. By default pairing is random.
+    rating_noise : float, optional
+        Makes each game state both ratings: the skills, plus noise of this standard deviation.
+    random_state : int, default 0
+    """
+    simulation = League(n_games, n_players, **settings)  # type: ignore[arg-type]
+    games = LeagueGames.of(concatenate(list(simulation.batches())))
+    games.skills = simulation.skills[games._numbered[2]]
+    return games

@@ -1,0 +1,1 @@
+"""The `Games` type, and names, results and times made canonical."""

@@ -1,0 +1,72 @@
+"""Arrow arrays as raw columns, without copying their text."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fastmelo._core.text import Text
+from fastmelo.arrays import Array
+from fastmelo.games.columns import Column, column_of
+
+_TEXT_OFFSETS = {
+    pa.string(): np.int32,
+    pa.binary(): np.int32,
+    pa.large_string(): np.int64,
+    pa.large_binary(): np.int64,
+}
+
+
+def column_of_arrow(array: Any) -> Column:
+    """Nulls become empty text, NaN or NaT."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    kind = array.type
+    if not len(array):
+        return Text.of([])
+    if pa.types.is_dictionary(kind):
+        if array.null_count or len(array.dictionary) > 8 * len(array):
+            values = array.dictionary
+            viewed = values.type == pa.string_view()
+            return column_of_arrow((values.cast(pa.string()) if viewed else values).take(array.indices))
+        return column_of_arrow(array.dictionary).take(_values(array.indices))
+    if kind in _TEXT_OFFSETS:
+        return _text(array.fill_null("") if array.null_count else array)
+    if pa.types.is_date32(kind) or pa.types.is_timestamp(kind):
+        return _moments(array)
+    if pa.types.is_floating(kind):
+        return _values(array.fill_null(np.nan) if array.null_count else array)
+    if pa.types.is_integer(kind) and not array.null_count:
+        return _values(array)
+    if pa.types.is_boolean(kind) or pa.types.is_duration(kind) or pa.types.is_date64(kind):
+        return column_of(array.to_numpy(zero_copy_only=False))
+    try:
+        return column_of_arrow(array.cast(pa.string()))
+    except pa.ArrowException:
+        return column_of(array.to_pylist())
+
+
+def _values(array: Any, dtype: Any = None) -> Array:
+    if dtype is None:
+        signed = pa.types.is_signed_integer(array.type)
+        letter = "f" if pa.types.is_floating(array.type) else "i" if signed else "u"
+        dtype = f"{letter}{array.type.bit_width // 8}"
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def _moments(array: Any) -> Array:
+    if array.null_count:
+        moments: Array = array.to_numpy(zero_copy_only=False)
+        return moments
+    if pa.types.is_date32(array.type):
+        return _values(array, np.int32).astype("datetime64[D]")
+    return _values(array, f"datetime64[{array.type.unit}]")
+
+
+def _text(array: Any) -> Text:
+    _, offset_buffer, data_buffer = array.buffers()
+    count = array.offset + len(array) + 1
+    offsets = np.frombuffer(offset_buffer, _TEXT_OFFSETS[array.type], count)[array.offset :]
+    data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] :]
+    offsets = (offsets - offsets[0]).astype(np.int32, copy=False)
+    return Text(data, offsets[:-1], offsets[1:])

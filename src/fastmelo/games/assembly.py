@@ -1,0 +1,130 @@
+"""Drafts to batches: the part of reading that depends on the rows before."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fastmelo.arrays import Floats
+from fastmelo.errors import EmptyLogError, LogError, a_few, quoted, warn
+from fastmelo.games.batch import BATCH_GAMES, Batch
+from fastmelo.games.plan import Draft
+from fastmelo.games.players import Names
+from fastmelo.games.times import Timeline
+
+
+@dataclass
+class Report:
+    """What a pass over a log has met so far."""
+
+    games: int = 0
+    rows: int = 0
+    unknown_ratings: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    columns: list[dict[str, str]] = field(default_factory=list)  # each layout: field to column
+
+
+class Assembly:
+    """Takes the drafts of a log in input order."""
+
+    def __init__(
+        self,
+        names: Names,
+        skip_errors: bool = False,
+        dayfirst: bool | None = None,
+        dated: bool | None = None,
+        number_rows: bool = False,
+    ) -> None:
+        self.names = names
+        self.report = Report()
+        self._skip_errors = skip_errors
+        self._dayfirst = dayfirst
+        self._dated = dated
+        self._number_rows = number_rows
+        self._last_time = np.nan
+
+    def batches(self, files: Iterable[Iterable[Draft]], allow_empty: bool = False) -> Iterator[Batch]:
+        """The games of each file in turn. No batch is empty."""
+        undated: list[Batch] = []  # waiting for the log's first date
+        for drafts in files:
+            for batch in self._of_file(drafts):
+                if batch.time is None and self.report.games <= BATCH_GAMES:
+                    undated.append(batch)
+                    continue
+                for early in undated:
+                    if batch.time is not None:
+                        times = {"time": np.full(len(early), batch.time[0])}
+                        early = Batch(early.columns | times, self.names, batch.dated)
+                    yield early
+                undated.clear()
+                yield batch
+        yield from undated
+        if not self.report.games and not allow_empty:
+            counts = ", ".join(f"{n:,} {reason}" for reason, n in self.report.skipped.items())
+            problem = f"has no playable game (skipped: {counts})" if counts else "is empty"
+            raise EmptyLogError(f"the log {problem}")
+
+    def warn_of_case_variants(self) -> None:
+        if groups := self.names.players.case_variants():
+            pairs = "; ".join(a_few(group) for group in groups[:3])
+            more = f"; and {len(groups) - 3:,} more" if len(groups) > 3 else ""
+            warn(f"names that differ only in case are different players: {pairs}{more}")
+
+    def _of_file(self, drafts: Iterable[Draft]) -> Iterator[Batch]:
+        timeline = Timeline(self._dayfirst, self._dated)
+        held: list[Draft] = []
+        doubt = None  # until a later date shows whether the day or the month comes first
+        for draft in drafts:
+            draft.move_to(self.names)
+            held.append(draft)
+            if draft.stamps and (row := timeline.settle(draft.stamps)) is not None:
+                doubt = doubt or f"{draft.place(row)}: {quoted(draft.stamps.spelling_at(row))}"
+            if doubt is None or timeline.dayfirst is not None:
+                yield from filter(len, (self._finish(ready, timeline) for ready in held))
+                held.clear()
+        if held:
+            raise LogError(
+                f"{doubt} could have the day or the month first, and no date in the file"
+                " settles it; pass dayfirst=True or dayfirst=False"
+            )
+
+    def _finish(self, draft: Draft, timeline: Timeline) -> Batch:
+        columns, verdicts, report = draft.columns, draft.verdicts, self.report
+        if draft.stamps is not None:
+            columns["time"] = timeline.resolve(draft.stamps, verdicts)
+            self._dated = timeline.dated
+        if verdicts.fault and not self._skip_errors:
+            raise LogError(f"{draft.place(verdicts.fault[0])}: {verdicts.fault[1]}")
+        if draft.warning:
+            warn(f"{draft.source}: {draft.warning}")
+        if self._number_rows:
+            columns["row"] = np.arange(report.rows, report.rows + verdicts.size)
+        if (kept := verdicts.kept()) is not None:
+            columns = {name: column.take(kept) for name, column in columns.items()}
+        size = len(columns["a"])
+        if (times := self._filled(columns.pop("time", None), size)) is not None:
+            columns["time"] = times
+        report.games += size
+        report.rows += verdicts.size
+        report.skipped.update(verdicts.skipped)
+        for name in columns.keys() & ("rating_a", "rating_b"):
+            report.unknown_ratings += int(np.count_nonzero(np.isnan(columns[name])))
+        if draft.plan.sources not in report.columns:
+            report.columns.append(draft.plan.sources)
+        return Batch(columns, self.names, bool(self._dated))
+
+    def _filled(self, times: Floats | None, size: int) -> Floats | None:
+        """A game with no date takes that of the game before it; the first, of the one after."""
+        if not size or (times is None and np.isnan(self._last_time)):
+            return None
+        if times is None:
+            return np.full(size, self._last_time)
+        if np.isnan(times.min()):
+            known = ~np.isnan(times)
+            first = times[known.argmax()] if np.isnan(self._last_time) else self._last_time
+            if np.isnan(first):
+                return None
+            times = np.append(first, times[known]).take(np.cumsum(known))
+        self._last_time = times[-1]
+        return times

@@ -1,0 +1,1 @@
+"""Opening logs: files, formats, which column is what, and time order."""

@@ -1,0 +1,189 @@
+"""From a path or a file object to drafts: unpacking it, and choosing its format."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from fastmelo._core.sheet import MAX_RECORD_BYTES
+from fastmelo.errors import LogError
+from fastmelo.games.plan import Draft
+from fastmelo.games.players import Names
+from fastmelo.io import compression
+from fastmelo.io.blocks import TRUNCATED, stream_drafts
+from fastmelo.io.bytestream import ByteStream
+from fastmelo.io.csv import Csv
+from fastmelo.io.options import Options
+from fastmelo.io.pgn import Pgn
+from fastmelo.io.ranges import range_drafts
+from fastmelo.io.textformat import HEAD_BYTES, TextFormat
+
+SUFFIXES = {
+    **dict.fromkeys((".csv", ".tsv", ".tab"), "csv"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), "arrow"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
+    ".pgn": "pgn",
+    ".xlsx": "xlsx",
+}
+MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow"}
+_ZIP = b"PK\x03\x04"
+_STARTS_PGN = re.compile(rb'^(\xef\xbb\xbf)?\[(Event|Site|Date|White|Result) +"', re.MULTILINE)
+_BLANK = b" \t\r\n\xef\xbb\xbf"
+
+
+@dataclass(frozen=True)
+class FileReader:
+    """Reads one file. `advance` is told how many of its bytes have been used."""
+
+    options: Options
+    names: Names
+    advance: Callable[[int], None] = lambda position: None
+
+    def drafts(self, source: Path | IO[Any]) -> Iterator[Draft]:
+        name = str(source if isinstance(source, Path) else getattr(source, "name", "the file"))
+        try:
+            if isinstance(source, Path):
+                with source.open("rb") as file:
+                    yield from _named(self._of_file(file, name, source), name)
+            else:
+                yield from _named(self._of_file(source, name, None), name)
+        except compression.DamagedError as error:
+            raise LogError(f"{name}: the archive is damaged ({error})") from error
+        except UnicodeError as error:
+            raise LogError(f"{name}: not {self.options.encoding} text; check encoding=") from error
+        except (PermissionError, io.UnsupportedOperation) as error:
+            raise LogError(f"{name}: cannot be read ({error.strerror or error})") from error
+        except LogError as error:
+            joint = ", " if str(error).startswith("line ") else ": "
+            raise LogError(f"{name}{joint}{error}") from None
+
+    def _of_file(self, file: IO[Any], name: str, path: Path | None) -> Iterator[Draft]:
+        raw = ByteStream.of_file(file)
+        framed = raw.peek(8) == compression.PZSTD_HEADER
+        stream = raw.decompressed()
+        regular = path if path is not None and path.is_file() else None
+        on_disk = regular if stream is raw else None  # the bytes can be read again from here
+        head = stream.peek(HEAD_BYTES)
+        kind = self.options.format or _format_of(name, head)
+        if head.startswith(_ZIP) and kind != "xlsx":
+            yield from self._of_zip(on_disk or io.BytesIO(_whole(stream)))
+        elif kind in ("parquet", "arrow"):
+            from fastmelo.io.columnar import columnar_drafts
+
+            size = on_disk.stat().st_size if on_disk else 0
+            source = str(on_disk) if on_disk else _whole(stream)
+            yield from columnar_drafts(
+                source, kind, self.options, self.names, lambda part: self.advance(int(part * size))
+            )
+        elif kind == "xlsx":
+            from fastmelo.io.excel import excel_drafts
+
+            yield from excel_drafts(_whole(stream), self.options, self.names)
+        else:
+            if self.options.encoding is not None and not isinstance(file, io.TextIOBase):
+                stream, on_disk, framed = stream.transcoded(self.options.encoding), None, False
+                kind = self.options.format or _format_of(name, stream.peek(HEAD_BYTES))
+            for draft in self._of_text(stream, kind, regular if framed else on_disk, framed):
+                self.advance(raw.position)
+                yield draft
+
+    def _of_text(
+        self, stream: ByteStream, kind: str, path: Path | None, framed: bool
+    ) -> Iterator[Draft]:
+        head = stream.peek(HEAD_BYTES)
+        if stream.truncated and (self.options.errors == "raise" or b"\n" not in head):
+            raise LogError(f'{TRUNCATED}; errors="skip" keeps any whole games before the cut')
+        if len(head) < HEAD_BYTES and not head.strip(_BLANK):
+            return
+        if kind == "json" and head.lstrip(_BLANK).startswith(b"["):
+            yield from self._of_json_array(_whole(stream))
+            return
+        size = HEAD_BYTES
+        while len(head) == size and b"\n" not in head[:-2] and b"\r" not in head[:-2]:
+            if size > MAX_RECORD_BYTES:
+                raise LogError("line 1: a record is over 16 MiB; is this the right format?")
+            head = stream.peek(size := min(4 * size, MAX_RECORD_BYTES + 3))
+        text = _text_format(kind)(head, len(head) < size and not stream.truncated, self.options)
+        skip_errors = self.options.errors == "skip"
+        if path is not None and path.stat().st_size > text.block_bytes // (8 if framed else 1):
+            executor = self.options.executor
+            yield from range_drafts(
+                path, framed, text, self.names, executor, skip_errors, self.advance
+            )
+        else:
+            stream.skip(text.body)
+            yield from stream_drafts(stream, text, self.names, text.first_line, skip_errors)
+
+    def _of_json_array(self, data: bytes) -> Iterator[Draft]:
+        from fastmelo.io.json import parse, record_drafts
+
+        try:
+            records = parse(data)
+        except ValueError as error:
+            raise LogError(f"not valid JSON: {error}") from None
+        return record_drafts(records, self.options, self.names)
+
+    def _of_zip(self, source: Path | io.BytesIO) -> Iterator[Draft]:
+        import zipfile
+        import zlib
+
+        try:
+            with zipfile.ZipFile(source) as archive:
+                if "xl/workbook.xml" in archive.namelist():
+                    from fastmelo.io.excel import excel_drafts
+
+                    data = source.read_bytes() if isinstance(source, Path) else source.getvalue()
+                    yield from excel_drafts(data, self.options, self.names)
+                    return
+                members = [
+                    member
+                    for member in archive.namelist()
+                    if not member.endswith("/") and not PurePath(member).name.startswith(".")
+                ]
+                for member in [m for m in members if _suffix_format(m)] or members:
+                    with archive.open(member) as file:
+                        if file.peek(4).startswith(_ZIP) and _suffix_format(member) != "xlsx":  # type: ignore[attr-defined]
+                            raise LogError(f"{member} is an archive within an archive; unpack it")
+                        yield from FileReader(self.options, self.names).drafts(file)
+        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise LogError(f"the zip archive is damaged, cut short or locked ({error})") from error
+
+
+def _named(drafts: Iterator[Draft], name: str) -> Iterator[Draft]:
+    for draft in drafts:
+        draft.source = f"{name}: {draft.source}" if draft.source else name
+        yield draft
+
+
+def _whole(stream: ByteStream) -> bytes:
+    try:
+        return b"".join(stream)
+    except EOFError:
+        raise LogError(TRUNCATED) from None
+
+
+def _suffix_format(name: str) -> str | None:
+    path = PurePath(name.lower())
+    return SUFFIXES.get(PurePath(path.stem).suffix if path.suffix in compression.SUFFIXES else path.suffix)
+
+
+def _format_of(name: str, head: bytes) -> str:
+    for magic, kind in MAGIC.items():
+        if head.startswith(magic):
+            return kind
+    if kind_named := _suffix_format(name):
+        return kind_named
+    if _STARTS_PGN.search(head):
+        return "pgn"
+    return "json" if head.lstrip(_BLANK).startswith((b"{", b"[")) else "csv"
+
+
+def _text_format(kind: str) -> Callable[[bytes, bool, Options], TextFormat]:
+    if kind in ("json", "jsonl"):
+        from fastmelo.io.json import JsonLines
+
+        return JsonLines
+    return Pgn if kind == "pgn" else Csv

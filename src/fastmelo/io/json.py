@@ -1,0 +1,132 @@
+"""JSON Lines, and lists of records: a dotted path is a column."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from fastmelo._core.sheet import MAX_RECORD_BYTES, Flaw
+from fastmelo.arrays import Array, Codes
+from fastmelo.errors import LogError
+from fastmelo.games.batch import BATCH_GAMES
+from fastmelo.games.columns import Column, column_of
+from fastmelo.games.plan import Draft, Plan
+from fastmelo.games.players import Names
+from fastmelo.games.table import SAMPLE_ROWS
+from fastmelo.io.options import Options
+from fastmelo.io.planning import make_plan
+from fastmelo.io.textformat import Scanned, TextFormat, verdicts_of
+
+_MAX_DEPTH = 5  # of the keys that are listed as columns
+_ABSENT = object()
+
+
+def parse(data: bytes) -> Any:
+    """Raises ValueError."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        pass
+    # orjson is strict, but Python writes NaN, and stray bytes in unused fields do not matter.
+    try:
+        return json.loads(data.decode("utf-8-sig", "surrogateescape"))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _paths(record: Any, prefix: str = "", depth: int = 1) -> Iterator[str]:
+    for key, value in record.items() if isinstance(record, dict) else ():
+        if isinstance(value, dict) and depth < _MAX_DEPTH:
+            yield from _paths(value, f"{prefix}{key}.", depth + 1)
+        else:
+            yield f"{prefix}{key}"
+
+
+def _values(records: Sequence[Any], path: str, default: Any = None) -> list[Any]:
+    values = [record.get(path, _ABSENT if "." in path else default) for record in records]
+    if "." in path:
+        nested = records
+        for key in path.split("."):
+            nested = [v.get(key, _ABSENT) if type(v) is dict else _ABSENT for v in nested]
+        values = [
+            flat if flat is not _ABSENT else default if deep is _ABSENT else deep
+            for flat, deep in zip(values, nested, strict=True)
+        ]
+    return values
+
+
+def _plan(records: Sequence[Any], options: Options) -> Plan:
+    records = [record for record in records[:SAMPLE_ROWS] if isinstance(record, dict)]
+    header = dict.fromkeys(path for record in records for path in _paths(record))
+    return make_plan(header, lambda path: column_of(_values(records, path)), options)
+
+
+def _columns(records: list[Any], plan: Plan, flaws: Codes) -> list[Column]:
+    """The wanted columns; rows that cannot supply them are marked in `flaws`."""
+    if set(map(type, records)) - {dict}:
+        flaws[[not isinstance(record, dict) for record in records] & (flaws == 0)] = Flaw.NOT_JSON
+        records = [record if isinstance(record, dict) else {} for record in records]
+    players = plan.sources["a"], plan.sources["b"]
+    if "status" in plan.sources:  # Lichess names neither an anonymous player nor a draw's winner
+        defaults: dict[str, Any] = dict.fromkeys(players, "?")
+    else:
+        defaults = dict.fromkeys((*players, plan.sources.get("score", "")), _ABSENT)
+    columns = []
+    for path in plan.wanted:
+        values = _values(records, path, defaults.get(path))
+        kinds = set(map(type, values))
+        if defaults.get(path) is _ABSENT and kinds & {object, dict, list}:
+            absent = [type(value) in (object, dict, list) for value in values]
+            flaws[absent & (flaws == 0)] = Flaw.MISSING_FIELD
+            values = [None if gone else value for gone, value in zip(absent, values, strict=True)]
+        columns.append(column_of(values))
+    return columns
+
+
+class JsonLines(TextFormat):
+    def __init__(self, head: bytes, complete: bool, options: Options) -> None:
+        lines = head.splitlines()[: None if complete else -1][:SAMPLE_ROWS]
+        records = [_parse_line(line) for line in lines]
+        if not any(isinstance(record, dict) for record in records):
+            raise LogError('line 1 is not a JSON object; if it opens an array, use format="json"')
+        self.plan = _plan(records, options)
+
+    def scan(self, block: Array, final: bool, stop: int) -> Scanned:
+        data = block[:stop].tobytes()
+        if not final or stop < len(block):
+            last_break = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1))
+            data = data[: last_break + 1]
+        lines = data.splitlines()
+        numbers = np.arange(len(lines), dtype=np.int32)
+        try:
+            records = list(map(orjson.loads, lines))
+        except orjson.JSONDecodeError:
+            numbers = numbers[[bool(line.strip(b" \t\x1a\xef\xbb\xbf")) for line in lines]]
+            records = [_parse_line(lines[number]) for number in numbers.tolist()]
+        flaws = np.zeros(len(records), np.int32)
+        if len(data) > MAX_RECORD_BYTES:
+            flaws[[len(lines[number]) > MAX_RECORD_BYTES for number in numbers]] = Flaw.TOO_LONG
+        return _columns(records, self.plan, flaws), numbers, flaws, len(data), len(lines)
+
+
+def _parse_line(line: bytes) -> Any:
+    try:
+        return parse(line)
+    except ValueError:
+        return None
+
+
+def record_drafts(records: list[Any], options: Options, names: Names) -> Iterator[Draft]:
+    """Drafts of a list of dicts."""
+    if not records:
+        return
+    plan = _plan(records, options)
+    for start in range(0, len(records), BATCH_GAMES):
+        some = records[start : start + BATCH_GAMES]
+        flaws = np.zeros(len(some), np.int32)
+        table = dict(zip(plan.wanted, _columns(some, plan, flaws), strict=True))
+        draft = plan.read(table, names, verdicts_of(flaws, len(some)))
+        draft.unit, draft.offset = "record", start + 1
+        yield draft

@@ -1,0 +1,101 @@
+"""Writing logs and tables. Names stay text: a spreadsheet will not run one as a formula."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastmelo._core.text import Text
+from fastmelo.atomic import replacing
+from fastmelo.errors import LogError
+from fastmelo.games.batch import LABEL_FIELDS, NEUTRAL, PLAYER_FIELDS, UNSTATED, Batch, concatenate
+from fastmelo.games.times import shown_times
+
+ROW_GROUP = 1 << 18
+_FORMULA = r"^('*[-+=@])"  # gets one more apostrophe, which the CSV scanner takes off again
+_ORDER = ("time", "a", "b", "score")
+
+
+def write_games(batches: Iterable[Batch], path: str | os.PathLike[str]) -> None:
+    """Stream a log into a Parquet or CSV file, which is replaced only once it is whole."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".parquet", ".csv"):
+        raise LogError(f"cannot write {path}: its name must end in .parquet or .csv")
+    with replacing(path) as file:
+        write_tables(_tables(batches), file, suffix)
+
+
+def write_tables(tables: Iterable[Any], file: IO[bytes], suffix: str) -> None:
+    """Write Arrow tables of one schema."""
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    writer = None
+    try:
+        for table in tables:
+            if suffix == ".csv":
+                table = pa.table({name: _for_csv(table[name]) for name in table.column_names})
+            if writer is None and suffix == ".csv":
+                file.write(",".join(table.column_names).encode() + b"\n")
+                options = pyarrow.csv.WriteOptions(include_header=False)
+                writer = pyarrow.csv.CSVWriter(file, table.schema, write_options=options)
+            elif writer is None:
+                writer = pyarrow.parquet.ParquetWriter(file, table.schema, compression="zstd")
+            writer.write_table(table)
+    finally:
+        if writer is not None:
+            writer.close()
+
+
+def _for_csv(column: Any) -> Any:
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring(column.cast(pa.string()), ".000000", "")
+    if pa.types.is_string(column.type):
+        return pc.replace_substring_regex(column, _FORMULA, r"'\1")
+    return column
+
+
+def _strings(text: Text, missing: Any = None) -> Any:
+    data, offsets = text.pack()
+    strings = pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(data))
+    return strings if missing is None else pc.if_else(missing, None, strings)
+
+
+def _gathered(batches: Iterable[Batch]) -> Iterator[Batch]:
+    waiting: list[Batch] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) >= ROW_GROUP:
+            yield concatenate(waiting)
+            waiting = []
+    if waiting:
+        yield concatenate(waiting)
+
+
+def _tables(batches: Iterable[Batch]) -> Iterator[Any]:
+    fields = None
+    for batch in _gathered(batches):
+        own = set(batch.columns)
+        fields = fields or [*(f for f in _ORDER if f in own), *sorted(own - set(_ORDER))]
+        if set(fields) != own:
+            raise LogError("the files do not all have the same fields; convert each by itself")
+        yield pa.table({field: _column(batch, field) for field in fields})
+
+
+def _column(batch: Batch, field: str) -> Any:
+    values = batch.columns[field]
+    if field in PLAYER_FIELDS:
+        return _strings(batch.names.players.text(values))
+    if field in LABEL_FIELDS:
+        if not len(batch.names.labels):
+            return pa.nulls(len(values), pa.string())
+        return _strings(batch.names.labels.text(np.maximum(values, 0)), values < 0)
+    if field == "neutral":
+        return pa.array(values == NEUTRAL, mask=values == UNSTATED)
+    if field == "time" and batch.dated:
+        return pa.array(shown_times(values, True))
+    return pa.array(values, mask=np.isnan(values))

@@ -1,0 +1,1 @@
+"""The estimators, what they share, and their file format."""

@@ -1,0 +1,129 @@
+"""Running work ahead of its consumer, in order and in bounded memory."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain, islice
+from queue import Empty, Queue
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+REMOTE_WINDOW = 32  # tasks in flight on an executor whose size is unknown
+
+
+def core_count() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def shares_memory(executor: Executor | None) -> bool:
+    """Whether tasks run in this process."""
+    return executor is None or isinstance(executor, ThreadPoolExecutor)
+
+
+def in_order(
+    task: Callable[[Item], Result],
+    items: Iterable[Item],
+    executor: Executor | None = None,
+    max_threads: int = 64,
+) -> Generator[Result, None, None]:
+    """`map` on an executor (by default, threads), a bounded number of items ahead.
+
+    Only `submit` is used: Dask's executor has a narrower `map` and `shutdown` than the standard.
+    """
+    items = iter(items)
+    if executor is not None:
+        window = 2 * min(core_count(), max_threads) if shares_memory(executor) else REMOTE_WINDOW
+        yield from _submit_ahead(task, items, executor, window)
+        return
+    first = list(islice(items, 2))
+    if len(first) < 2:
+        yield from map(task, first)
+        return
+    threads = min(core_count(), max_threads)
+    pool = ThreadPoolExecutor(threads, "fastmelo")
+    try:
+        yield from _submit_ahead(task, chain(first, items), pool, 2 * threads)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _submit_ahead(
+    task: Callable[[Item], Result], items: Iterator[Item], executor: Executor, window: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(task, item))
+            if len(pending) > window:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
+    """Iterate on another thread: a daemon, so that a stalled pipe cannot hold up Ctrl-C."""
+    handover: Queue[tuple[bool, Any]] = Queue(depth)
+    abandoned = threading.Event()
+
+    def produce() -> None:
+        try:
+            for item in items:
+                handover.put((True, item))
+                if abandoned.is_set():
+                    return
+            handover.put((False, None))
+        except BaseException as error:
+            handover.put((False, error))
+
+    threading.Thread(target=produce, name="fastmelo", daemon=True).start()
+    try:
+        while (message := handover.get())[0]:
+            yield message[1]
+        if message[1] is not None:
+            raise message[1]
+    finally:
+        abandoned.set()
+        with suppress(Empty):
+            while True:
+                handover.get_nowait()
+
+
+class Behind:
+    """Runs calls in order on one other thread, while the caller prepares the next.
+
+    The last call runs on the caller's thread, so a single call starts no thread at all.
+    """
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(1, "fastmelo")
+        self._running: deque[Future[None]] = deque()
+        self._held: Callable[[], None] | None = None
+
+    def call(self, work: Callable[[], None]) -> None:
+        if self._held is not None:
+            if len(self._running) > 2:
+                self._running.popleft().result()
+            self._running.append(self._pool.submit(self._held))
+        self._held = work
+
+    def finish(self) -> None:
+        while self._running:
+            self._running.popleft().result()
+        held, self._held = self._held, None
+        if held is not None:
+            held()
+
+    def stop(self) -> None:
+        """Drop what has not started, and wait for what has."""
+        self._pool.shutdown(cancel_futures=True)
