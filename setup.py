@@ -9,6 +9,8 @@ from setuptools import Extension, setup
 CORE = Path("src/fastmelo/_core")
 # Without fused multiply-adds every vector width rounds alike, so results are the same bits.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# GCC would otherwise unroll the short loops over filters before it can vectorise them.
+FLAGS += ["--param=max-completely-peel-times=2"]
 # Set here because a .pyx header does not reach the inline functions of a .pxd.
 DIRECTIVES = {
     "language_level": 3,

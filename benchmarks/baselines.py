@@ -47,7 +47,12 @@ def classic(a, b, y, start, eta1=16.0, eta2=0.1):
         rows[second, 0] -= eta1 * (y[i] - p)
         step = eta2 * (y[i] - p)
         for j in range(1, rows.shape[1], 2):
-            a0, a1, b0, b1 = rows[first, j], rows[first, j + 1], rows[second, j], rows[second, j + 1]
+            a0, a1, b0, b1 = (
+                rows[first, j],
+                rows[first, j + 1],
+                rows[second, j],
+                rows[second, j + 1],
+            )
             rows[first, j], rows[first, j + 1] = a0 + step * b1, a1 - step * b0
             rows[second, j], rows[second, j + 1] = b0 - step * a1, b1 + step * a0
     return rows, loss / len(y)
@@ -77,7 +82,9 @@ def classic_sweep(a, b, y, starts, eta1, eta2, truth):
             for second in range(len(truth)):
                 gap = rows[first, 0] - rows[second, 0]
                 for j in range(1, rows.shape[1], 2):
-                    gap += rows[first, j] * rows[second, j + 1] - rows[first, j + 1] * rows[second, j]
+                    gap += (
+                        rows[first, j] * rows[second, j + 1] - rows[first, j + 1] * rows[second, j]
+                    )
                 miss = 1 / (1 + math.exp(-ALPHA * gap)) - truth[first, second]
                 results[i, 1] += miss * miss / truth.size
     return results
@@ -122,7 +129,9 @@ def glicko2(a, b, y, players, tau=0.5):
         g = 1 / math.sqrt(1 + 3 * (da * da + db * db) / math.pi**2)
         loss += loss_of(1 / (1 + math.exp(-g * (ma - mb))), y[i])
         rows[a[i], 0], rows[a[i], 1], rows[a[i], 2] = _glicko_step(ma, da, va, mb, db, y[i], tau)
-        rows[b[i], 0], rows[b[i], 1], rows[b[i], 2] = _glicko_step(mb, db, vb, ma, da, 1 - y[i], tau)
+        rows[b[i], 0], rows[b[i], 1], rows[b[i], 2] = _glicko_step(
+            mb, db, vb, ma, da, 1 - y[i], tau
+        )
     return rows, loss / len(y)
 
 

@@ -107,7 +107,9 @@ def pgn(path):
     """Lichess's tags, and moves with clock comments: about 2.3 kB a game."""
     games = fm.datasets.league(PGN_GAMES, PGN_GAMES // 4, rating_noise=50)
     rng = np.random.default_rng(0)
-    moves = [piece + file + rank for piece in ("", "N", "B", "Rx") for file in "cdef" for rank in "3456"]
+    moves = [
+        piece + file + rank for piece in ("", "N", "B", "Rx") for file in "cdef" for rank in "3456"
+    ]
     results = {0: "0-1", 0.5: "1/2-1/2", 1: "1-0"}
     rows = games.to_frame().itertuples()
     with path.open("w") as file:

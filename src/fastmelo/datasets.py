@@ -144,7 +144,9 @@ class League:
         for start in range(0, self.n_games, step):
             size = min(step, self.n_games - start)
             if self.drift:
-                self.skills += rng.normal(0, self.drift * np.sqrt(size / self.n_games), self.n_players)
+                self.skills += rng.normal(
+                    0, self.drift * np.sqrt(size / self.n_games), self.n_players
+                )
             a = tickets[rng.integers(len(tickets), size=size)]
             columns = self._play(a, self._opponents(a, tickets))
             columns["time"] = _START + np.floor((start + np.arange(size)) * pace)

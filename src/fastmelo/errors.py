@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 
@@ -56,10 +57,22 @@ def warn(message: str) -> None:
     warnings.warn(message, LogWarning, stacklevel=level)
 
 
+def ignoring_warnings() -> AbstractContextManager[None]:
+    """For fits to a part of a log, whose gaps are no fault of the log."""
+    return warnings.catch_warnings(action="ignore", category=LogWarning)
+
+
 def quoted(value: object) -> str:
     """A user's value, short and with no control characters, for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def printable(text: str) -> str:
+    """With escapes in place of whatever could steer a terminal or break a line."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def a_few(values: list[str], limit: int = 5) -> str:

@@ -13,7 +13,9 @@ def checked(y: Any, p: Any) -> tuple[Floats, Floats]:
     """Both as arrays, or a ValueError."""
     scores, expected = np.asarray(y, float), np.asarray(p, float)
     if scores.ndim != 1 or scores.shape != expected.shape or not len(scores):
-        raise ValueError(f"y and p must be of one length, not shapes {scores.shape} and {expected.shape}")
+        raise ValueError(
+            f"y and p must be of one length, not shapes {scores.shape} and {expected.shape}"
+        )
     for name, values in (("y", scores), ("p", expected)):
         if not (values.min() >= 0 and values.max() <= 1):
             raise ValueError(f"{name} must be from 0 to 1, with no NaN")

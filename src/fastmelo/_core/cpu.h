@@ -9,7 +9,9 @@
 #endif
 
 typedef double *__restrict__ fm_unshared;
-#define fm_prefetch(address) __builtin_prefetch(address)
+/* Into L2, which takes more misses at once than L1. The asm stops GCC deleting a function that
+   only prefetches. */
+#define fm_prefetch(address) do { __builtin_prefetch(address, 0, 2); __asm__ volatile(""); } while (0)
 #define fm_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 static inline uint64_t fm_fold(uint64_t a, uint64_t b) {

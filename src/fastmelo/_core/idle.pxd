@@ -26,6 +26,8 @@ cdef inline void enter_idle(Idle* idle, double time, double cap) noexcept nogil:
 
 
 cdef inline void enter_both(Idle* idle, double first, double second) noexcept nogil:
+    if first != first and second != second:
+        return
     cdef double cap = 100 * idle.total / idle.positives if idle.positives > 0 else INFINITY
     enter_idle(idle, first, cap)
     enter_idle(idle, second, cap)

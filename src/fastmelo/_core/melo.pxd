@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 
 from fastmelo._core.game cimport HOME, NEUTRAL, Game
 from fastmelo._core.idle cimport Idle, enter_both, idle_steps, idle_time
-from fastmelo._core.maths cimport PER_POINT, logistic, uniform
+from fastmelo._core.maths cimport PER_POINT, inverse_chance, uniform
 
 
 cdef enum:
@@ -45,9 +45,10 @@ cdef struct Trends:  # sums that the leaderboard and the summary are made from
     double level  # of recent schedules
     double level_spread
     double schedule_gap
-    double weight  # this and the next two count later games for more
+    double weight  # this and the next three count later games for more
     double cyclic
     double rated
+    double cyclic_gain  # the log loss that cycles have saved, to second order
 
 
 cdef struct Learned:
@@ -63,7 +64,6 @@ cdef struct MElo:
     Settings settings
     Learned* learned
     # From `melo_logit` to `melo_update`:
-    Idle idle
     double aged_a[FILTERS]
     double aged_b[FILTERS]
     double shrink[FILTERS]
@@ -71,7 +71,7 @@ cdef struct MElo:
     double cycle_shrink
     double cycle_variance
     double rated
-    double home
+    double inverses[2 * FILTERS]  # one over the chance by each filter, the model and the cycles
     # The blend of filters that is shown, as of this many games:
     double blend[FILTERS]
     double shown_at
@@ -153,25 +153,30 @@ cdef inline double melo_logit(
     cdef const Player* b = <Player*>row_b
     cdef const double* w = rule.learned.weights
     cdef double* x = rule.features
-    cdef double away_a = idle_time(game.time, a.last_time)
-    cdef double away_b = idle_time(game.time, b.last_time)
+    cdef const Idle* idle = &rule.learned.idle
+    cdef double away_a = idle_steps(idle, idle_time(game.time, a.last_time), a.games > 0)
+    cdef double away_b = idle_steps(idle, idle_time(game.time, b.last_time), b.games > 0)
+    cdef double home, cyclic
     cdef int i
-    rule.idle = rule.learned.idle
-    enter_both(&rule.idle, away_a, away_b)
-    away_a = idle_steps(&rule.idle, away_a, min(a.games, 1.0))
-    away_b = idle_steps(&rule.idle, away_b, min(b.games, 1.0))
     for i in range(FILTERS):
         rule.aged_a[i], rule.aged_b[i] = aged(rule, a, i, away_a), aged(rule, b, i, away_b)
         rule.shrink[i] = shrink_for(rule.aged_a[i] + rule.aged_b[i])
         x[i] = rule.shrink[i] * (a.mean[i] - b.mean[i])
     x[CYCLE] = cycle_feature(rule, vector_of(row_a), vector_of(row_b))
+    x[CYCLE] *= <double>(a.games * b.games > 0)  # a newcomer's vector is only a seed
     x[SIDE] = has_advantage(rule, game)
     x[SCHEDULE] = rule.shrink[3] * (a.schedule - b.schedule)
     x[EXPERIENCE] = 2 * (b.variance[0] - a.variance[0])
-    rule.home = w[SIDE] * x[SIDE]
+    home, cyclic = w[SIDE] * x[SIDE], w[CYCLE] * x[CYCLE]
     rule.rated = ((w[0] * x[0] + w[1] * x[1]) + (w[2] * x[2] + w[3] * x[3])) + (
         w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE])
-    return rule.rated + (rule.home + w[CYCLE] * x[CYCLE])
+    for i in range(FILTERS):
+        rule.inverses[i] = inverse_chance(x[i] + home)
+    # The cyclic filter learns as if its weight were 1. Two entries of this vector are spare.
+    for i in range(FILTERS):
+        rule.inverses[FILTERS + i] = inverse_chance(
+            rule.rated + (home + (x[CYCLE] if <double>i else cyclic)))
+    return rule.rated + (home + cyclic)
 
 
 cdef inline double saturated(double weight, double variance, double shrink) noexcept nogil:
@@ -182,25 +187,28 @@ cdef inline double saturated(double weight, double variance, double shrink) noex
 cdef inline void update_filters(
     MElo* rule, Player* a, Player* b, const Game* game
 ) noexcept nogil:
-    cdef double step_a[FILTERS]
-    cdef double step_b[FILTERS]
+    cdef double gains[FILTERS]
+    cdef double step[FILTERS]
     cdef double information[FILTERS]
-    cdef double p, g, gain
+    cdef double p
     cdef int i
     for i in range(FILTERS):
-        p, g = logistic(rule.features[i] + rule.home), rule.shrink[i]
-        gain = g * saturated(game.weight, rule.aged_a[i] + rule.aged_b[i], g)
-        step_a[i] = rule.aged_a[i] * (gain * (game.score - p))
-        step_b[i] = rule.aged_b[i] * (gain * (game.score - p))
-        information[i] = gain * g * (p * (1 - p))
+        gains[i] = rule.shrink[i]
+    if game.weight != 1:
+        for i in range(FILTERS):
+            gains[i] *= saturated(game.weight, rule.aged_a[i] + rule.aged_b[i], rule.shrink[i])
     for i in range(FILTERS):
-        a.mean[i] += step_a[i]
+        p = 1 / rule.inverses[i]
+        step[i] = gains[i] * (game.score - p)
+        information[i] = gains[i] * rule.shrink[i] * (p * (1 - p))
+    for i in range(FILTERS):
+        a.mean[i] += rule.aged_a[i] * step[i]
         a.variance[i] = rule.aged_a[i] * (1 - rule.aged_a[i] * information[i])
     for i in range(FILTERS):
-        b.mean[i] -= step_b[i]
+        b.mean[i] -= rule.aged_b[i] * step[i]
         b.variance[i] = rule.aged_b[i] * (1 - rule.aged_b[i] * information[i])
     for i in range(FILTERS):
-        rule.learned.trends.moved[i] += step_a[i] - step_b[i]
+        rule.learned.trends.moved[i] += (rule.aged_a[i] - rule.aged_b[i]) * step[i]
 
 
 cdef inline void update_component(
@@ -212,7 +220,7 @@ cdef inline void update_component(
 
 
 cdef inline void update_cycles(MElo* rule, double* a, double* b, const Game* game) noexcept nogil:
-    cdef double p = logistic(rule.rated + (rule.home + rule.features[CYCLE])), g = rule.cycle_shrink
+    cdef double p = 1 / rule.inverses[FILTERS + 1], g = rule.cycle_shrink
     cdef double gain = g * saturated(game.weight, rule.cycle_variance, g)
     cdef double step = gain * (game.score - p), information = gain * g * (p * (1 - p))
     cdef double a0, a1, b0, b1
@@ -230,26 +238,34 @@ cdef inline void update_weights(MElo* rule, const Game* game, double p) noexcept
     cdef Learned* learned = rule.learned
     cdef const double* x = rule.features
     cdef double u[FEATURES]
-    cdef double terms[FEATURES]
-    cdef double h = p * (1 - p), spread, gain, diagonal
+    cdef double h = p * (1 - p), spread, gain
     cdef int i, j
     for j in range(FEATURES):
         u[j] = (((learned.covariance[0][j] * x[0] + learned.covariance[1][j] * x[1])
                  + (learned.covariance[2][j] * x[2] + learned.covariance[3][j] * x[3]))
                 + ((learned.covariance[4][j] * x[4] + learned.covariance[5][j] * x[5])
                    + (learned.covariance[6][j] * x[6] + learned.covariance[7][j] * x[7])))
-        terms[j] = u[j] * x[j]
-    spread = ((terms[0] + terms[4]) + (terms[2] + terms[6])) + (
-        (terms[1] + terms[5]) + (terms[3] + terms[7]))
+    spread = ((u[0] * x[0] + u[1] * x[1]) + (u[2] * x[2] + u[3] * x[3])) + (
+        (u[4] * x[4] + u[5] * x[5]) + (u[6] * x[6] + u[7] * x[7]))
     gain = game.weight / (1 + spread * (h if game.weight == 1 else (
         h * min(game.weight, 1.0) + max(game.weight - 1, 0.0) / 4)))
     for j in range(FEATURES):
         learned.weights[j] += gain * (u[j] * (game.score - p))
-    for i in range(FEATURES):
-        diagonal = learned.covariance[i][i]
-        diagonal = 1e-6 if 0 < diagonal < 0.1 else 0  # the weights never quite stop learning
-        for j in range(FEATURES):
-            learned.covariance[i][j] += (diagonal if j == i else 0) - (gain * h) * (u[i] * u[j])
+    gain *= h
+    for j in range(FEATURES):  # written out, so that it is one vector operation a row
+        learned.covariance[0][j] -= gain * (u[0] * u[j])
+        learned.covariance[1][j] -= gain * (u[1] * u[j])
+        learned.covariance[2][j] -= gain * (u[2] * u[j])
+        learned.covariance[3][j] -= gain * (u[3] * u[j])
+        learned.covariance[4][j] -= gain * (u[4] * u[j])
+        learned.covariance[5][j] -= gain * (u[5] * u[j])
+        learned.covariance[6][j] -= gain * (u[6] * u[j])
+        learned.covariance[7][j] -= gain * (u[7] * u[j])
+    # The weights never quite stop learning. Done every few games, as it stalls the vector loads.
+    if <long long>learned.trends.games % 8 == 0:
+        for i in range(FEATURES):
+            if 0 < learned.covariance[i][i] < 0.1:
+                learned.covariance[i][i] += 8e-6
 
 
 cdef inline void count_player(Trends* trends, Player* player, double time) noexcept nogil:
@@ -261,7 +277,9 @@ cdef inline void count_player(Trends* trends, Player* player, double time) noexc
     player.last_time = time
 
 
-cdef inline void update_trends(MElo* rule, Player* a, Player* b, const Game* game) noexcept nogil:
+cdef inline void update_trends(
+    MElo* rule, Player* a, Player* b, const Game* game, double p
+) noexcept nogil:
     cdef Trends* trends = &rule.learned.trends
     cdef double cyclic = rule.learned.weights[CYCLE] * rule.features[CYCLE]
     cdef double from_a = a.schedule - trends.level, from_b = b.schedule - trends.level
@@ -275,6 +293,7 @@ cdef inline void update_trends(MElo* rule, Player* a, Player* b, const Game* gam
     cdef double weight = trends.games * game.weight
     trends.weight += weight
     trends.cyclic += weight * (cyclic * cyclic)
+    trends.cyclic_gain += weight * cyclic * (game.score - p + 0.5 * cyclic * (p * (1 - p)))
     trends.rated += weight * (rule.rated * rule.rated)
     weight *= (1 - 2 * a.variance[0]) * (1 - 2 * b.variance[0])  # a newcomer has no schedule yet
     trends.level_spread += weight * (from_a * from_a + from_b * from_b)
@@ -295,13 +314,13 @@ cdef inline void melo_update(
     cdef Learned* learned = rule.learned
     if game.weight == 0:
         return
-    learned.idle = rule.idle
+    enter_both(&learned.idle, idle_time(game.time, a.last_time), idle_time(game.time, b.last_time))
     learned.has_sides = max(learned.has_sides, <double>(game.venue <= NEUTRAL))
     if learned.first_has_lost == 0:
         learned.first_has_lost = game.score < 0.5
-    update_trends(rule, a, b, game)
-    update_weights(rule, game, expected)
+    update_trends(rule, a, b, game, expected)
     update_schedule(a, b, game.weight)
     update_schedule(b, a, game.weight)
     update_filters(rule, a, b, game)
     update_cycles(rule, vector_of(row_a), vector_of(row_b), game)
+    update_weights(rule, game, expected)

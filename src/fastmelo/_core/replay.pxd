@@ -35,6 +35,7 @@ cdef struct Job:
     AnyRule* rule
     Loss* loss
     double* rows
+    bint sparse
     Py_ssize_t n
     const int32_t* a
     const int32_t* b
@@ -55,7 +56,9 @@ cdef class Engine:
     cdef AnyRule rule
     cdef readonly Py_ssize_t width
     cdef double[::1] memory
+    cdef Loss* loss
     cdef double[:, ::1] rows
 
+    cdef int hold(self, saved) except -1
     cdef Py_ssize_t run(self, Job* job) noexcept nogil
     cdef object describe(self, Job* job, Task task, a, b, dict columns)

@@ -8,7 +8,8 @@ from fastmelo._core.game cimport UNSTATED, Game, Venue
 from fastmelo._core.maths cimport (
     DIVERGED, add_loss, inverse_chance, linear_loss, logistic, mean_loss)
 from fastmelo._core.melo cimport Learned, melo_forget
-from fastmelo._core.rules cimport Rule, catch_up, logit, row_width, show, start, update
+from fastmelo._core.rules cimport (
+    Rule, catch_up, guesses_pay, inverse_of, logit, row_width, show, start, update)
 from fastmelo._core.standing cimport melo_summary
 from fastmelo._core.tally cimport check_codes
 
@@ -19,8 +20,15 @@ cdef extern from "cpu.h" nogil:
     void replay_at "fm_replay_at"(int width, void* job)
 
 cdef enum:
-    AHEAD = 24  # games between a row's prefetch and its use
+    AHEAD = 40  # games between a row's prefetch and its use
+    GROUP = 16  # games whose expected scores are guessed at once
+    SPARSE = 500  # with this many players, most games of a group share none
     MAX_WIDTH = 288
+
+cdef struct Guesses:
+    double logit[GROUP]
+    double inverse[GROUP]
+    double expected[GROUP]
 
 
 cdef inline Game game_at(const Job* job, Py_ssize_t i) noexcept nogil:
@@ -36,11 +44,10 @@ cdef inline Game game_at(const Job* job, Py_ssize_t i) noexcept nogil:
 
 
 cdef inline void prefetch_row(const double* row, Py_ssize_t width) noexcept nogil:
-    prefetch(row)
-    if width > 1:
-        prefetch(row + width - 1)
-    if width > 9:
-        prefetch(row + 8)
+    cdef Py_ssize_t line
+    for line in range((width + 6) // 8):
+        prefetch(row + 8 * line)
+    prefetch(row + width - 1)
 
 
 cdef inline void show_closed(
@@ -54,39 +61,62 @@ cdef inline void show_closed(
     show(rule, copy, standing)
 
 
+cdef inline void guess_group(
+    Rule* rule, const Job* job, Py_ssize_t first, Guesses* guesses
+) noexcept nogil:
+    """Find the next games' expected scores in vectors, as if no player were in two of them."""
+    cdef Py_ssize_t i, width = row_width(rule)
+    cdef Game game
+    for i in range(GROUP):
+        game = game_at(job, first + i)
+        guesses.logit[i] = logit(
+            rule, job.rows + width * game.a, job.rows + width * game.b, &game)
+    for i in range(GROUP):
+        guesses.inverse[i] = inverse_chance(guesses.logit[i])
+        guesses.expected[i] = 1 / guesses.inverse[i]
+
+
 cdef inline Py_ssize_t play(Rule* shared, Job job, bint traced) noexcept nogil:
     """Rate the games in order, stopping short at one that the model has diverged on."""
     cdef Rule rule = shared[0]  # local copies stay in registers
     cdef Loss loss = job.loss[0]
     cdef Py_ssize_t i = 0, width = row_width(&rule)
+    cdef Py_ssize_t guessed = job.n - job.n % GROUP if guesses_pay(&rule) and job.sparse else 0
     cdef double* a
     cdef double* b
-    cdef double z, inverse
+    cdef double z, inverse, expected
+    cdef Guesses guesses
     cdef Game game
     while i < job.n:
         if i + AHEAD < job.n:
             prefetch_row(job.rows + width * job.a[i + AHEAD], width)
             prefetch_row(job.rows + width * job.b[i + AHEAD], width)
-        a, b = job.rows + width * job.a[i], job.rows + width * job.b[i]
+        if i < guessed and i & (GROUP - 1) == 0:
+            guess_group(&rule, &job, i, &guesses)
         game = game_at(&job, i)
+        a, b = job.rows + width * game.a, job.rows + width * game.b
         catch_up(&rule, a, &game)
         catch_up(&rule, b, &game)
         z = logit(&rule, a, b, &game)
         if unlikely(not fabs(z) < DIVERGED):
             break
-        inverse = inverse_chance(z)
+        if i < guessed and z == guesses.logit[i & (GROUP - 1)]:
+            inverse, expected = guesses.inverse[i & (GROUP - 1)], guesses.expected[i & (GROUP - 1)]
+        else:
+            inverse = inverse_of(&rule, z)
+            expected = 1 / inverse
         if game.weight == 1:
             add_loss(&loss.product, &loss.linear, z, inverse, game.score)
         else:
             loss.linear += game.weight * (log(inverse) + linear_loss(z, game.score))
         loss.weight += game.weight
         if job.expected != NULL:
-            job.expected[i] = 1 / inverse
+            job.expected[i] = expected
         if traced:
             show(&rule, a, job.standings + 8 * i)
             show(&rule, b, job.standings + 8 * i + 2)
         if a != b:
-            update(&rule, a, b, &game, 1 / inverse)
+            update(&rule, a, b, &game, expected)
         if traced:
             show_closed(&rule, a, game, job.standings + 8 * i + 4)
             show_closed(&rule, b, game, job.standings + 8 * i + 6)
@@ -166,7 +196,7 @@ cdef const double* column_of(dict columns, str name, Py_ssize_t n) except? NULL:
 
 
 cdef class Engine:
-    """A rule bound to a model's arrays: a row for each player, and `memory` for the rest."""
+    """A rule bound to a model's rows, one for each player, with a memory for all the rest."""
 
     def __init__(self, str kind not None, dict settings not None, memory=None):
         if kind == "elo":
@@ -179,22 +209,31 @@ cdef class Engine:
             self.kind, self.rule.glicko = GLICKO, settings
         else:
             self.kind, self.rule.melo.settings, self.rule.melo.shown_at = MELO, settings, -1
-        size = (sizeof(Loss) + (sizeof(Learned) if self.kind == MELO else 0)) // sizeof(double)
-        if memory is not None and memory.shape != (size,):
-            raise ValueError("the model's memory does not fit its rule")
-        self.memory = np.zeros(size) if memory is None else memory
-        if self.kind == MELO:
-            self.rule.melo.learned = <Learned*>(<Loss*>&self.memory[0] + 1)
-        if memory is None:
-            (<Loss*>&self.memory[0]).product = 1
-            if self.kind == MELO:
-                melo_forget(&self.rule.melo)
+        self.hold(memory)
         self.rows = np.empty((0, 1))
         cdef Job job
         job.task = MEASURE
         self.width = self.run(&job)
         if not 0 < self.width <= MAX_WIDTH or settings.get("k", 0) < 0:
             raise ValueError("the rule's rows are too wide")
+
+    cdef int hold(self, saved) except -1:
+        """Copy a saved memory, or start one. What MElo has learned comes first, then the loss."""
+        cdef Py_ssize_t learned = sizeof(Learned) // sizeof(double) if self.kind == MELO else 0
+        cdef Py_ssize_t size = learned + sizeof(Loss) // sizeof(double)
+        if saved is not None and saved.shape != (size,):
+            raise ValueError("the model's memory does not fit its rule")
+        memory = np.zeros(size + 8)
+        start = -memory.ctypes.data % 64 // 8  # a vector store across cache lines is slow
+        self.memory = memory[start:start + size]
+        self.loss = <Loss*>&self.memory[learned]
+        self.loss.product = 1
+        if self.kind == MELO:
+            self.rule.melo.learned = <Learned*>&self.memory[0]
+            melo_forget(&self.rule.melo)
+        if saved is not None:
+            self.shared[:] = saved
+        return 0
 
     @property
     def shared(self):
@@ -203,8 +242,7 @@ cdef class Engine:
 
     @property
     def log_loss(self):
-        cdef Loss* loss = <Loss*>&self.memory[0]
-        return mean_loss(loss.product, loss.linear, loss.weight)
+        return mean_loss(self.loss.product, self.loss.linear, self.loss.weight)
 
     def summary(self):
         """What `MElo` has learned about the log as a whole."""
@@ -219,7 +257,8 @@ cdef class Engine:
 
     cdef Py_ssize_t run(self, Job* job) noexcept nogil:
         job.kind, job.rule = self.kind, &self.rule
-        job.loss, job.rows = <Loss*>&self.memory[0], &self.rows[0, 0]
+        job.loss, job.rows = self.loss, &self.rows[0, 0]
+        job.sparse = self.rows.shape[0] >= SPARSE
         replay_at(vector_width(), job)
         return job.done
 

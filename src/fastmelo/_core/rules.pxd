@@ -8,8 +8,8 @@ from fastmelo._core.game cimport Game
 from fastmelo._core.glicko cimport (
     Glicko, Rated, glicko_catch_up, glicko_logit, glicko_start, glicko_update)
 from fastmelo._core.league cimport League, Member, league_catch_up, league_start, league_update
-from fastmelo._core.maths cimport PER_POINT
-from fastmelo._core.melo cimport MElo, melo_logit, melo_start, melo_update, melo_width
+from fastmelo._core.maths cimport PER_POINT, inverse_chance
+from fastmelo._core.melo cimport FILTERS, MElo, melo_logit, melo_start, melo_update, melo_width
 from fastmelo._core.standing cimport melo_show
 
 ctypedef fused Rule:
@@ -31,6 +31,11 @@ cdef inline Py_ssize_t row_width(Rule* rule) noexcept nogil:
         return sizeof(Rated) // sizeof(double)
     elif Rule is MElo:
         return melo_width(rule)
+
+
+cdef inline bint guesses_pay(Rule* rule) noexcept nogil:
+    """Whether a logit is so cheap that it is worth taking twice, to vectorise the exponential."""
+    return Rule is Elo or Rule is Classic
 
 
 cdef inline void start(Rule* rule, double* row, Py_ssize_t number, double rating) noexcept nogil:
@@ -69,6 +74,14 @@ cdef inline double logit(Rule* rule, double* a, double* b, const Game* game) noe
         return glicko_logit(rule, <Rated*>a, <Rated*>b, game)
     elif Rule is MElo:
         return melo_logit(rule, a, b, game)
+
+
+cdef inline double inverse_of(Rule* rule, double z) noexcept nogil:
+    """One over the expected score, for the `logit` just taken."""
+    if Rule is MElo:
+        return rule.inverses[FILTERS]
+    else:
+        return inverse_chance(z)
 
 
 cdef inline void update(

@@ -99,11 +99,12 @@ cdef inline void melo_show(MElo* rule, const double* row, double* standing) noex
 cdef inline dict melo_summary(MElo rule):
     cdef Learned* learned = rule.learned
     cdef const Trends* trends = &learned.trends
+    cdef bint helped = trends.cyclic_gain > trends.games  # a nat, at the latest game's weight
     find_blend(learned, rule.blend)
     return {
         "advantage": learned.weights[SIDE] / PER_POINT,
         "blend": rule.blend,
-        "cycle_share": trends.cyclic / max(trends.cyclic + trends.rated, 1e-300),
+        "cycle_share": trends.cyclic / (trends.cyclic + trends.rated) if helped else 0,
         "games": trends.games,
         "grouped": is_grouped(trends),
         "has_sides": learned.has_sides > 0,

@@ -6,7 +6,7 @@ from fastmelo._core.cpu cimport prefetch, unlikely
 import numpy as np
 
 cdef enum:
-    AHEAD = 32
+    AHEAD = 48
 
 
 cdef int check_codes(const int32_t[::1] a, const int32_t[::1] b, Py_ssize_t limit) except -1:

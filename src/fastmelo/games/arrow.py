@@ -28,7 +28,9 @@ def column_of_arrow(array: Any) -> Column:
         if array.null_count or len(array.dictionary) > 8 * len(array):
             values = array.dictionary
             viewed = values.type == pa.string_view()
-            return column_of_arrow((values.cast(pa.string()) if viewed else values).take(array.indices))
+            return column_of_arrow(
+                (values.cast(pa.string()) if viewed else values).take(array.indices)
+            )
         return column_of_arrow(array.dictionary).take(_values(array.indices))
     if kind in _TEXT_OFFSETS:
         return _text(array.fill_null("") if array.null_count else array)

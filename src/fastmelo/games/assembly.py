@@ -44,7 +44,9 @@ class Assembly:
         self._number_rows = number_rows
         self._last_time = np.nan
 
-    def batches(self, files: Iterable[Iterable[Draft]], allow_empty: bool = False) -> Iterator[Batch]:
+    def batches(
+        self, files: Iterable[Iterable[Draft]], allow_empty: bool = False
+    ) -> Iterator[Batch]:
         """The games of each file in turn. No batch is empty."""
         undated: list[Batch] = []  # waiting for the log's first date
         for drafts in files:

@@ -26,7 +26,7 @@ class Batch:
     dated: bool = False
 
     def __len__(self) -> int:
-        return len(self.columns["a"])
+        return len(next(iter(self.columns.values())))
 
     @property
     def a(self) -> Codes:

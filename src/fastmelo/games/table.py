@@ -51,12 +51,14 @@ class Table:
         self._ready.pop(name, None)
 
     def sample(self, name: str) -> Column:
-        return self._slice(name, 0, SAMPLE_ROWS)
+        return self.slice(name, 0, SAMPLE_ROWS)
 
     def names_for(self, plan: Plan) -> Names:
         """Fresh names for this table alone: small integer ids can then go unhashed."""
         ids = [self._column(plan.sources[side]) for side in "ab"]
-        if not self.size or not all(isinstance(c, np.ndarray) and c.dtype.kind in "iu" for c in ids):
+        if not self.size or not all(
+            isinstance(c, np.ndarray) and c.dtype.kind in "iu" for c in ids
+        ):
             return Names()
         # Seen as unsigned, a negative id is a huge one. Both columns share each slice's cache.
         unsigned = [column.view(column.dtype.str.replace("i", "u")) for column in ids]
@@ -71,7 +73,7 @@ class Table:
 
     def draft(self, plan: Plan, names: Names, start: int = 0, size: int | None = None) -> Draft:
         stop = self.size if size is None else start + size
-        draft = plan.read({name: self._slice(name, start, stop) for name in plan.wanted}, names)
+        draft = plan.read({name: self.slice(name, start, stop) for name in plan.wanted}, names)
         draft.offset = start
         return draft
 
@@ -84,7 +86,7 @@ class Table:
             max_threads=READING_THREADS,
         )
 
-    def _slice(self, name: str, start: int, stop: int) -> Column:
+    def slice(self, name: str, start: int, stop: int) -> Column:
         values = self._column(name)[start:stop]
         if isinstance(values, np.ndarray | list):
             return column_of(values)

@@ -48,7 +48,9 @@ def stream_drafts(
             raise LogError(f"line {line}: a record is over 16 MiB; is this the right format?")
     if stream.truncated:
         if not skip_errors:
-            raise LogError(f'line {line}: {TRUNCATED}; errors="skip" keeps the games before the cut')
+            raise LogError(
+                f'line {line}: {TRUNCATED}; errors="skip" keeps the games before the cut'
+            )
         whole = rest[: text.whole_part(rest)]
         draft = text.read(whole, True, len(whole), names)[0]
         draft.offset, draft.warning = line, f"{TRUNCATED}; only the games before the cut were read"

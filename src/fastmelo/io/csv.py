@@ -56,7 +56,9 @@ class Csv(TextFormat):
 
 def _find_header(lines: list[bytes], options: Options) -> tuple[str, list[str], int, int]:
     """The delimiter, the header, and the lines that it spans. Title rows may stand above it."""
-    texts = [line[:MAX_HEADER_BYTES].decode("utf-8-sig", "replace") for line in lines[: 2 * HEADER_ROWS]]
+    texts = [
+        line[:MAX_HEADER_BYTES].decode("utf-8-sig", "replace") for line in lines[: 2 * HEADER_ROWS]
+    ]
     widest: tuple[str, list[str], int, int] = ",", [], 0, 0
     for first in range(min(HEADER_ROWS, len(texts))):
         for delimiter in "\t" if options.format == "tsv" else DELIMITERS:

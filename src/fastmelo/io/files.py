@@ -167,7 +167,9 @@ def _whole(stream: ByteStream) -> bytes:
 
 def _suffix_format(name: str) -> str | None:
     path = PurePath(name.lower())
-    return SUFFIXES.get(PurePath(path.stem).suffix if path.suffix in compression.SUFFIXES else path.suffix)
+    return SUFFIXES.get(
+        PurePath(path.stem).suffix if path.suffix in compression.SUFFIXES else path.suffix
+    )
 
 
 def _format_of(name: str, head: bytes) -> str:

@@ -29,13 +29,16 @@ class Progress:
         elif self._show and time.monotonic() - self._started > QUIET_SECONDS:
             self._draw(done)
 
-    def through(self, items: Iterable[Item], total: int, step: int = 1) -> Iterator[Item]:
-        """Pass on items that each stand for `step` of the total."""
-        self._total = total
+    def through(
+        self, items: Iterable[Item], total: int, size: Callable[[Item], int]
+    ) -> Iterator[Item]:
+        """Pass on items whose sizes add up to `total`."""
+        self._total, done = total, 0
         try:
-            for count, item in enumerate(items, 1):
+            for item in items:
+                done += size(item)
                 yield item
-                self.advance(min(count * step, total))
+                self.advance(done)
         finally:
             self.close()
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from fastmelo.errors import EmptyLogError, LogError, OutOfOrderError
 from fastmelo.games.assembly import Assembly, Report
-from fastmelo.games.batch import BATCH_GAMES, Batch, concatenate
+from fastmelo.games.batch import Batch, concatenate
 from fastmelo.games.games import Games
 from fastmelo.games.plan import Draft
 from fastmelo.games.players import Names
@@ -29,15 +29,17 @@ class GameStream:
         if isinstance(source, Iterator) and not is_file(source) and not hasattr(source, "schema"):
             source = list(source)
         several = isinstance(source, list | tuple) and len(source) > 0 and is_file(source[0])
-        self._files: list[File] = []
+        self.files: list[File] = []
         if several or is_file(source):
             if y is not None or (several and not all(map(is_file, source))):
                 raise LogError("expected paths alone, or pairs of players as in [(a, b), ...]")
-            self._files = [f for item in (source if several else [source]) for f in expand(item)]
-        elif isinstance(source, Games) and (y is not None or self._options.columns or self._options.where):
+            self.files = [f for item in (source if several else [source]) for f in expand(item)]
+        elif isinstance(source, Games) and (
+            y is not None or self._options.columns or self._options.where
+        ):
             source = source.to_frame()
         self._source, self._y = source, y
-        self._starts = [_start_of(file) for file in self._files]
+        self._starts = [_start_of(file) for file in self.files]
         self._last_pass: list[Report] = []  # shared with this stream's variants
 
     def __iter__(self) -> Iterator[Games]:
@@ -55,7 +57,7 @@ class GameStream:
 
     @property
     def in_memory(self) -> bool:
-        return not self._files
+        return not self.files
 
     def variant(self, **changes: Any) -> "GameStream":
         """The same log, read with other options."""
@@ -69,7 +71,7 @@ class GameStream:
             yield from self._batches_of_games(self._source)
             return
         options = self._options
-        sizes = [size_of(file) for file in self._files]
+        sizes = [size_of(file) for file in self.files]
         progress = Progress(options.progress, None if None in sizes else sum(filter(None, sizes)))
         try:
             names, files = self._open(progress)
@@ -79,8 +81,8 @@ class GameStream:
             self._last_pass[:] = [assembly.report]
             yield from assembly.batches(files, allow_empty=options.fixtures)
         except EmptyLogError as error:
-            if len(self._files) == 1 and isinstance(self._files[0], Path):
-                raise EmptyLogError(f"{self._files[0]}: {error}") from None
+            if len(self.files) == 1 and isinstance(self.files[0], Path):
+                raise EmptyLogError(f"{self.files[0]}: {error}") from None
             raise
         finally:
             progress.close()
@@ -112,19 +114,23 @@ class GameStream:
 
     def _open(self, progress: Progress) -> tuple[Names, Iterable[Iterable[Draft]]]:
         names, source = Names(), self._source
-        if self._files:
+        if self.files:
             self._rewind()
-            return names, drafts_of_files(self._files, self._options, names, progress)
+            return names, drafts_of_files(self.files, self._options, names, progress)
         if isinstance(source, list) and source and isinstance(source[0], dict) and self._y is None:
             from fastmelo.io.json import record_drafts
 
             return names, [record_drafts(source, self._options, names)]
         table, plan = table_of(source, self._y, self._options)
         names = table.names_for(plan)
-        return names, [progress.through(table.drafts(plan, names), table.size, BATCH_GAMES)]
+        return names, [
+            progress.through(
+                table.drafts(plan, names), table.size, lambda draft: draft.verdicts.size
+            )
+        ]
 
     def _rewind(self) -> None:
-        for file, start in zip(self._files, self._starts, strict=True):
+        for file, start in zip(self.files, self._starts, strict=True):
             if start is None and self._last_pass:
                 raise LogError("a pipe can be read only once; keep its games with read_games")
             if start is not None and not isinstance(file, Path):

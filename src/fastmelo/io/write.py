@@ -1,7 +1,7 @@
 """Writing logs and tables. Names stay text: a spreadsheet will not run one as a formula."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,17 +20,37 @@ _FORMULA = r"^('*[-+=@])"  # gets one more apostrophe, which the CSV scanner tak
 _ORDER = ("time", "a", "b", "score")
 
 
-def write_games(batches: Iterable[Batch], path: str | os.PathLike[str]) -> None:
-    """Stream a log into a Parquet or CSV file, which is replaced only once it is whole."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".parquet", ".csv"):
-        raise LogError(f"cannot write {path}: its name must end in .parquet or .csv")
-    with replacing(path) as file:
-        write_tables(_tables(batches), file, suffix)
+def write_games(batches: Iterable[Batch], target: str | os.PathLike[str] | IO[bytes]) -> None:
+    """Stream a log to a .parquet or .csv path, replaced only once it is whole, or as CSV to a file."""
+    if not isinstance(target, str | os.PathLike):
+        _write_tables(_tables(batches), target, ".csv")
+        return
+    with replacing(target) as file:
+        _write_tables(_tables(batches), file, Path(target).suffix.lower())
 
 
-def write_tables(tables: Iterable[Any], file: IO[bytes], suffix: str) -> None:
-    """Write Arrow tables of one schema."""
+def write_columns(columns: Mapping[str, Any], file: IO[bytes], suffix: str) -> None:
+    """Write a table of results as .csv, .parquet or .json."""
+    table = pa.table({name: _arrow(values) for name, values in columns.items()})
+    if suffix == ".json":
+        import orjson
+
+        file.write(orjson.dumps(table.to_pylist(), option=orjson.OPT_APPEND_NEWLINE))
+    else:
+        _write_tables([table], file, suffix)
+
+
+def _arrow(values: Any) -> Any:
+    """Built from buffers, since `pa.array` would spend a fifth of a second importing pandas."""
+    array = None if isinstance(values, list) else np.ascontiguousarray(values)
+    if array is None or array.dtype.kind not in "ifM":
+        return _strings(Text.of(values))
+    known = pa.py_buffer(np.packbits(~np.isnan(array), bitorder="little"))
+    data = pa.py_buffer(array.view(np.uint8))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(array.dtype), len(array), [known, data])
+
+
+def _write_tables(tables: Iterable[Any], file: IO[bytes], suffix: str) -> None:
     import pyarrow.csv
     import pyarrow.parquet
 
@@ -96,6 +116,4 @@ def _column(batch: Batch, field: str) -> Any:
         return _strings(batch.names.labels.text(np.maximum(values, 0)), values < 0)
     if field == "neutral":
         return pa.array(values == NEUTRAL, mask=values == UNSTATED)
-    if field == "time" and batch.dated:
-        return pa.array(shown_times(values, True))
-    return pa.array(values, mask=np.isnan(values))
+    return _arrow(shown_times(values, True) if field == "time" and batch.dated else values)

@@ -62,6 +62,10 @@ class PlayerModel(Estimator):
         return np.array(self._roster.text().strings(), object)
 
     @property
+    def n_players_(self) -> int:
+        return self._roster.size
+
+    @property
     def ratings_(self) -> Floats:
         """The rating of each of `players_`."""
         return self._standings(np.arange(self._roster.size, dtype=np.int32))[:, 0].copy()
@@ -108,7 +112,10 @@ class PlayerModel(Estimator):
             order = np.flatnonzero(keys <= np.partition(keys, top - 1)[top - 1])
         order = order[np.argsort(keys[order], kind="stable")][:top]
         numbers = numbers[order]
-        columns: dict[str, Any] = {"player": roster.text(numbers).strings(), "rating": rating[order]}
+        columns: dict[str, Any] = {
+            "player": roster.text(numbers).strings(),
+            "rating": rating[order],
+        }
         if self._has_deviations:
             columns["deviation"] = deviation[order]
         tallies = {"games": games, "wins": wins, "draws": draws, "losses": losses}
@@ -129,7 +136,9 @@ class PlayerModel(Estimator):
                 f"{size:,} players are too many for a matrix (the limit is"
                 f" {MAX_MATRIX_PLAYERS:,}); choose some with players="
             )
-        numbers = np.array(range(size) if chosen is None else list(map(roster.find, chosen)), np.int32)
+        numbers = np.array(
+            range(size) if chosen is None else list(map(roster.find, chosen)), np.int32
+        )
         matrix, step = np.empty((size, size)), max(_MATRIX_CELLS // max(size, 1), 1)
         for start in range(0, size, step):
             rows = numbers[start : start + step]
@@ -151,7 +160,9 @@ class PlayerModel(Estimator):
             batch = batch.with_columns(neutral=_for_each(read_neutral(neutral), batch, "neutral"))
         if time is not None and "time" not in named:
             times, dated = read_times(time, self._dated)
-            batch = Batch(batch.columns | {"time": _for_each(times, batch, "time")}, batch.names, bool(dated))
+            batch = Batch(
+                batch.columns | {"time": _for_each(times, batch, "time")}, batch.names, bool(dated)
+            )
         return batch
 
     def _predict(self, batch: Batch) -> Floats:

@@ -64,7 +64,7 @@ class ClassicMElo(LiveModel):
         state = self._fitted()
         return state.rows.array[: state.roster.size, 1 : 1 + 2 * self.k].copy()
 
-    def _rule(self) -> Rule:
+    def rule(self) -> Rule:
         k = whole("k", self.k, 0, MAX_K)
         l2, momentum = real("l2", self.l2, 0), real("momentum", self.momentum, 0, 0.9999)
         settings = {
@@ -84,7 +84,9 @@ class ClassicMElo(LiveModel):
         if hasattr(self.c_init, "items"):
             given = 1, ByPlayer("c_init", self.c_init, (2 * k,)).get
         elif not isinstance(self.c_init, str) or self.c_init not in ("uniform", "spectral"):
-            raise ValueError(f'c_init must be "uniform", "spectral" or a mapping, not {quoted(self.c_init)}')
+            raise ValueError(
+                f'c_init must be "uniform", "spectral" or a mapping, not {quoted(self.c_init)}'
+            )
         elif self.c_init == "spectral":
             warm_up = SPECTRAL_GAMES, partial(_spectral_rows, k)
         return Rule(

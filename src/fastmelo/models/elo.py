@@ -67,7 +67,7 @@ class Elo(LiveModel):
         self.season_regression = season_regression
         self.season_mean = season_mean
 
-    def _rule(self) -> Rule:
+    def rule(self) -> Rule:
         schedule, starts = _schedule(self.k_factor), Starts(self.initial_rating)
         elo = {
             "k_factor": schedule["base"],
@@ -75,7 +75,9 @@ class Elo(LiveModel):
             "slope": math.log(10) / real("scale", self.scale, 1e-3),
         }
         if not isinstance(self.margin, str | None) or self.margin not in MARGIN_RULES:
-            raise ValueError(f'margin must be "fivethirtyeight" or "football", not {quoted(self.margin)}')
+            raise ValueError(
+                f'margin must be "fivethirtyeight" or "football", not {quoted(self.margin)}'
+            )
         regression = real("season_regression", self.season_regression, 0, 1)
         needs = ("margin",) * bool(self.margin) + ("season",) * bool(regression)
         periods = Periods.of(self.period)

@@ -96,14 +96,22 @@ class Estimator(ABC):
 
 def real(name: str, value: Any, low: float = -MAX_POINTS, high: float = MAX_POINTS) -> float:
     """A parameter that must be a number in a range."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not low <= float(value) <= high
+    ):
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {quoted(value)}")
     return float(value)
 
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
     """A parameter that must be an integer in a range."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Integral)
+        or not low <= int(value) <= high
+    ):
         raise ValueError(f"{name} must be an integer from {low} to {high}, not {quoted(value)}")
     return int(value)
 

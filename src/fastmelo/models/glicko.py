@@ -56,7 +56,7 @@ class Glicko2(LiveModel):
     def volatilities_(self) -> Floats:
         return np.sqrt(self._fitted().closed_rows()[:, _DRIFT])
 
-    def _rule(self) -> Rule:
+    def rule(self) -> Rule:
         deviation, given = self.initial_deviation, None
         if hasattr(deviation, "items"):
             by_player = ByPlayer("initial_deviation", deviation, low=0)

@@ -37,7 +37,11 @@ class LiveModel(SequentialModel):
     ) -> float:
         """Rate one game, and return the score that was expected of `a`. No `fit` is needed first."""
         state = self._state
-        if state is not None and state.quick is not None and time is weight is margin is season is None:
+        if (
+            state is not None
+            and state.quick is not None
+            and time is weight is margin is season is None
+        ):
             expected = state.quick.update(a, b, score, neutral, _PLAIN)
             if expected is not None:
                 return expected
@@ -75,7 +79,7 @@ class LiveModel(SequentialModel):
                 return expected
         if not self._has_state():
             fresh = self.clone()
-            fresh._take_up(State(self._rule()), {})
+            fresh._take_up(State(self.rule()), {})
             return fresh.expect(a, b, neutral=neutral, time=time)
         state, a, b = self._fitted(), player_name(a), player_name(b)
         moment, dated = _moment_of(time, state.dated)
@@ -137,7 +141,9 @@ def _moment_of(time: Any, dated: bool | None) -> tuple[float, bool | None]:
         return math.nan, dated
     if type(time) is datetime and dated:
         return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp(), True
-    if type(time) in (int, float) and (1e8 <= time < 1e11 if dated else dated is False and abs(time) < 1e18):
+    if type(time) in (int, float) and (
+        1e8 <= time < 1e11 if dated else dated is False and abs(time) < 1e18
+    ):
         return float(time), dated
     times, dated = read_times(time, dated)
     if len(times) != 1 or math.isnan(times[0]):
@@ -150,4 +156,6 @@ def _period_of(state: State, moment: float, dated: bool | None) -> float:
         return math.nan
     if math.isnan(moment) and dated is not None:
         return state.last_period()
-    return float(periods.number(np.array([state.games if dated is None else moment], float), dated)[0])
+    return float(
+        periods.number(np.array([state.games if dated is None else moment], float), dated)[0]
+    )

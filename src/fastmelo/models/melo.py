@@ -79,7 +79,7 @@ class MElo(LiveModel):
         """Whether the log seems sorted by player, so that ratings are shown with no drift."""
         return bool(self._fitted().engine.summary()["grouped"])
 
-    def _rule(self) -> Rule:
+    def rule(self) -> Rule:
         starts, advantage = Starts(self.initial_rating), advantage_of(self.advantage)
         settings = {
             "start_variance": START_VARIANCE,
@@ -89,7 +89,9 @@ class MElo(LiveModel):
             "seed": seed_of(self.random_state),
             "k": whole("k", self.k, 0, MAX_K),
         }
-        return Rule("melo", settings, starts, layout={"base": starts.default, "edge": str(advantage)})
+        return Rule(
+            "melo", settings, starts, layout={"base": starts.default, "edge": str(advantage)}
+        )
 
     def _standings(self, numbers: Codes) -> Floats:
         state = self._fitted()

@@ -122,7 +122,9 @@ class Overlap:
             # The odds of such a match by luck, at any of the places where the log might be cut.
             kinds = 2 * max(self._players * (self._players - 1), 1)
             luck = float(kinds) ** -length * ledger.games / length
-            sure = (length > 1 and luck < 0.01) or (self._policy == "skip" and length == ledger.games)
+            sure = (length > 1 and luck < 0.01) or (
+                self._policy == "skip" and length == ledger.games
+            )
             if sure and np.array_equal(opening[:length], start[:length]):
                 return count
         run = _shared_run(ledger.prints, start)

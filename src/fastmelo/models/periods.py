@@ -64,7 +64,11 @@ def seconds_in(span: Any) -> float:
     try:
         if isinstance(span, str) and span.replace(".", "").isdigit():
             raise ValueError
-        return pd.Timedelta(span.replace("d", "D") if str(span).endswith("d") else span).total_seconds()
+        return pd.Timedelta(
+            span.replace("d", "D") if str(span).endswith("d") else span
+        ).total_seconds()
     except (ValueError, TypeError):
         names = ", ".join(f'"{name}"' for name in (*_SPANS, *_MONTHS))
-        raise ValueError(f'period must be {names} or a length such as "14D", not {quoted(span)}') from None
+        raise ValueError(
+            f'period must be {names} or a length such as "14D", not {quoted(span)}'
+        ) from None

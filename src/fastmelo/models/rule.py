@@ -20,7 +20,9 @@ DEFAULT_RATING = 1500.0
 class ByPlayer:
     """A parameter that maps players to a number, or to a vector."""
 
-    def __init__(self, name: str, mapping: Any, shape: tuple[int, ...] = (), low: float = -MAX_POINTS) -> None:
+    def __init__(
+        self, name: str, mapping: Any, shape: tuple[int, ...] = (), low: float = -MAX_POINTS
+    ) -> None:
         pairs = {player_name(player): value for player, value in mapping.items()}
         try:
             values = np.array(list(pairs.values()), float).reshape(len(pairs), *shape)

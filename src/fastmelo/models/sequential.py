@@ -32,7 +32,8 @@ class SequentialModel(PlayerModel):
     skipped_: dict[str, int]
 
     @abstractmethod
-    def _rule(self) -> Rule: ...
+    def rule(self) -> Rule:
+        """The parameters, checked and in the form that the kernels take."""
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not name.startswith("_") and not name.endswith("_"):
@@ -42,7 +43,7 @@ class SequentialModel(PlayerModel):
         super().__setattr__(name, value)
 
     def fit(self, X: Any, y: Any = None, **options: Any) -> Self:
-        rule = self._rule()
+        rule = self.rule()
         log = open_log(X, y, options, unused=rule.unused)
 
         def rate(batches: Iterable[Batch]) -> State:
@@ -112,9 +113,11 @@ class SequentialModel(PlayerModel):
         """
         from fastmelo.models.history import history
 
-        rule = self._rule()
+        rule = self.rule()
         log = open_log(X, y, options, unused=rule.unused)
-        return history(rule, log, None if players is None else several(players), self._has_deviations)
+        return history(
+            rule, log, None if players is None else several(players), self._has_deviations
+        )
 
     @property
     def n_games_(self) -> int:
@@ -126,7 +129,7 @@ class SequentialModel(PlayerModel):
         return self._fitted().engine.log_loss
 
     def _fit_traced(self, X: Any, y: Any, options: dict[str, Any], with_ratings: bool) -> Floats:
-        state = State(self._rule())
+        state = State(self.rule())
         log = open_log(X, y, options, unused=state.rule.unused)
         batch = log.whole()
         order = batch.time_order()
@@ -153,13 +156,13 @@ class SequentialModel(PlayerModel):
         return self._state is not None
 
     def _state_or_new(self) -> State:
-        return self._fitted() if self._has_state() else State(self._rule())
+        return self._fitted() if self._has_state() else State(self.rule())
 
     def _fitted(self) -> State:
         if self._state is None:
             raise self._not_fitted()
         if self._stale:
-            self._state.adopt(self._rule())
+            self._state.adopt(self.rule())
             self._stale = False
         return self._state
 
@@ -182,7 +185,7 @@ class SequentialModel(PlayerModel):
         return values | {"skipped": self.skipped_}, arrays
 
     def _restore(self, values: dict[str, Any], arrays: dict[str, Array]) -> None:
-        self._take_up(State.restore(self._rule(), values, arrays), values["skipped"])
+        self._take_up(State.restore(self.rule(), values, arrays), values["skipped"])
 
 
 def _input_places(log: GameStream, batch: Batch, order: Array | None) -> Array | None:

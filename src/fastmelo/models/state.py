@@ -28,7 +28,9 @@ _KERNEL_FIELDS = ("score", "weight", "margin", "time", "neutral")
 class Trace:
     """Receives each game's prediction, and if `standings`, both players' before and after it."""
 
-    def __init__(self, receive: Callable[[Numbered, int, Floats, Any], None], standings: bool) -> None:
+    def __init__(
+        self, receive: Callable[[Numbered, int, Floats, Any], None], standings: bool
+    ) -> None:
         self.receive, self.standings = receive, standings
 
 
@@ -49,7 +51,9 @@ class State:
         engine = Engine(rule.kind, rule.settings)
         old = self.rule.kind, self.engine.width, self.rule.periods, self.rule.layout
         if (rule.kind, engine.width, rule.periods, rule.layout) != old:
-            raise ValueError("these parameters differ too much from the fitted ones: call fit again")
+            raise ValueError(
+                "these parameters differ too much from the fitted ones: call fit again"
+            )
         self.end_live()
         self.rule, self.engine = rule, Engine(rule.kind, rule.settings, self.engine.shared)
         self.engine.bind(self.rows.array)
@@ -81,7 +85,9 @@ class State:
     def begin_live(self) -> Live:
         roster, rule = self.roster, self.rule
         if self.live is None:
-            self.live = Live(self.engine, roster.table, roster.counts.array, roster.last_played.array)
+            self.live = Live(
+                self.engine, roster.table, roster.counts.array, roster.last_played.array
+            )
         elif self.live.full:
             self._ledger = self.ledger
         if rule.periods is None and not rule.needs and not self.warming_up:
@@ -133,7 +139,9 @@ class State:
             self.engine.bind(self.rows.array)
         self._ledger = recorder.ledger()
 
-    def _play(self, games: Numbered, columns: dict[str, Array], done: int, trace: Trace | None) -> None:
+    def _play(
+        self, games: Numbered, columns: dict[str, Array], done: int, trace: Trace | None
+    ) -> None:
         newcomers, size = games.newcomers, len(games.a)
         self.rows.keep(games.returning)
         if count := len(newcomers.places):
@@ -164,7 +172,12 @@ class State:
             _impose(self.rows.array, 0, self.rule.warm_up[1](self.warm_games))
 
     def welcome(
-        self, first: int, count: int, names: Callable[[], Text], stated: Array | None, likely: int = 0
+        self,
+        first: int,
+        count: int,
+        names: Callable[[], Text],
+        stated: Array | None,
+        likely: int = 0,
     ) -> None:
         """Start the rows of newcomers."""
         self.rows.reserve(first + count, likely)
@@ -193,14 +206,18 @@ class State:
             kinds = ("a plain index", "dates")
             raise LogError(f"the times are {kinds[batch.dated]}, but were {kinds[not batch.dated]}")
         if "season" in self.rule.needs and "season" in batch.columns:
-            columns["season"] = season_codes(batch.names.labels.text()).take(batch.columns["season"])
+            columns["season"] = season_codes(batch.names.labels.text()).take(
+                batch.columns["season"]
+            )
         if (periods := self.rule.periods) is not None:
             if batch.time is not None and not np.isnan(batch.time).any():
                 columns["period"] = periods.number(batch.time, batch.dated)
             elif first_game is None:
                 columns["period"] = np.full(len(batch), self.last_period() + SO_FAR)
             elif self.dated is None:  # with no times, a length counts games
-                columns["period"] = periods.number(first_game + np.arange(len(batch), dtype=float), None)
+                columns["period"] = periods.number(
+                    first_game + np.arange(len(batch), dtype=float), None
+                )
             else:
                 columns["period"] = np.full(len(batch), self.last_period())
         return columns
@@ -215,7 +232,12 @@ class State:
         return float(periods.number(np.array([now]), ledger.dated)[0])
 
     def expect(
-        self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers, standings: Floats | None = None
+        self,
+        batch: Batch,
+        a: Codes,
+        b: Codes,
+        strangers: Newcomers,
+        standings: Floats | None = None,
     ) -> Floats:
         engine, size = self.engine, self.roster.size
         if count := len(strangers.places):  # they get rows in a copy of the ones that are needed
@@ -237,8 +259,11 @@ class State:
 
     def closed_rows(self) -> Floats:
         """A copy of the rows as they would stand if the last period ended now."""
-        rows, numbers = self.rows.array[: self.roster.size].copy(), np.arange(self.roster.size, dtype=np.int32)
-        engine = Engine(self.rule.kind, self.rule.settings, self.engine.shared.copy())
+        rows, numbers = (
+            self.rows.array[: self.roster.size].copy(),
+            np.arange(self.roster.size, dtype=np.int32),
+        )
+        engine = Engine(self.rule.kind, self.rule.settings, self.engine.shared)
         engine.bind(rows)
         # A game against oneself brings a row up to date and changes nothing else.
         period = np.full(len(rows), self.last_period() + SO_FAR)
@@ -249,12 +274,16 @@ class State:
         values, arrays = self.ledger.snapshot()
         arrays |= self.roster.snapshot()
         rows = self.rows.array[: self.roster.size]
-        return values, arrays | {"rows": rows, "memory": self.engine.shared, "warm": self.warm_games}
+        return values, arrays | {
+            "rows": rows,
+            "memory": self.engine.shared,
+            "warm": self.warm_games,
+        }
 
     @classmethod
     def restore(cls, rule: Rule, values: dict[str, Any], arrays: dict[str, Array]) -> "State":
         state = cls(rule)
-        state.engine = Engine(rule.kind, rule.settings, arrays["memory"].copy())
+        state.engine = Engine(rule.kind, rule.settings, arrays["memory"])
         state.roster = Roster.restore(arrays)
         state.rows = Rows.holding(arrays["rows"], (state.roster.size, state.engine.width))
         state.engine.bind(state.rows.array)

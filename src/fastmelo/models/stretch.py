@@ -40,7 +40,10 @@ class Stretch:
         size = state.roster.size
         numbers = np.arange(0, size, -(-size // _SAMPLE), dtype=np.int32)
         numbers = numbers[state.roster.counts.array[numbers].any(axis=1)]
-        rows, (rating, deviation) = state.rows.array[numbers], state.standings(numbers).T * PER_POINT
+        rows, (rating, deviation) = (
+            state.rows.array[numbers],
+            state.standings(numbers).T * PER_POINT,
+        )
         if not rows[:, GAMES].any():
             return cls()
         trust, measured = _measure(summary, rows, rating)
@@ -65,12 +68,16 @@ class Stretch:
 def _measure(summary: dict[str, Any], rows: Floats, rating: Floats) -> tuple[float, float]:
     """How much of the rating the schedule explains, and the stretch that the weights ask for."""
     games, weights = rows[:, GAMES], np.array(summary["weights"])
-    cov = np.cov(np.column_stack((rating, rows[:, MEANS], rows[:, SCHEDULE])).T, aweights=games, ddof=0)
+    cov = np.cov(
+        np.column_stack((rating, rows[:, MEANS], rows[:, SCHEDULE])).T, aweights=games, ddof=0
+    )
     if cov[0, 5] <= 1e-12:
         return 0.0, 0.0
     trust = min(cov[0, 5] ** 2 / (cov[0, 0] * cov[5, 5]), 1)
     shrink = 1 / np.sqrt(1 + np.pi / 4 * np.average(rows[:, VARIANCES], 0, games))
-    logits = weights[:4] @ (shrink * cov[0, 1:5]) + weights[_SCHEDULE_WEIGHT] * shrink[3] * cov[0, 5]
+    logits = (
+        weights[:4] @ (shrink * cov[0, 1:5]) + weights[_SCHEDULE_WEIGHT] * shrink[3] * cov[0, 5]
+    )
     return trust, logits / cov[0, 0] / trust
 
 

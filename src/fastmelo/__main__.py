@@ -1,0 +1,6 @@
+"""`python -m fastmelo`."""
+
+from fastmelo.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="fastmelo")

@@ -1,0 +1,90 @@
+"""The logistic curve averaged over a normal logit, to better than 1e-10."""
+from libc.math cimport ceil, exp, fabs, sqrt
+
+from fastmelo._core.cpu cimport vector_width
+from fastmelo._core.maths cimport logistic
+
+import numpy as np
+
+cdef extern from "cpu.h" nogil:
+    """FM_CLONES(fm_average)"""
+    void average_at "fm_average_at"(int width, void* job)
+
+cdef enum:
+    CHUNK = 256
+    MAX_NODES = 2000
+
+cdef double REACH = 6.8  # standard deviations; the tails beyond hold 1e-11
+
+cdef struct Job:
+    const double* means
+    const double* spreads
+    double* out
+    Py_ssize_t n
+    double step
+
+
+cdef void average_chunk "fm_average"(void* untyped) noexcept nogil:
+    """The trapezoid rule, which converges faster here than Gauss-Hermite does for wide spreads."""
+    cdef Job job = (<Job*>untyped)[0]
+    cdef double totals[CHUNK]
+    cdef Py_ssize_t i, node
+    cdef double at, weight
+    for i in range(job.n):
+        totals[i] = logistic(job.means[i])
+    for node in range(1, <Py_ssize_t>ceil(REACH / job.step) + 1):
+        at = node * job.step
+        weight = exp(-at * at / 2)
+        for i in range(job.n):
+            totals[i] += weight * (logistic(job.means[i] + at * job.spreads[i])
+                                   + logistic(job.means[i] - at * job.spreads[i]))
+    for i in range(job.n):
+        job.out[i] = min(totals[i] * (job.step * 0.3989422804014327), 1.0)
+
+
+def average(const double[::1] means not None, const double[::1] spreads not None):
+    """The mean of the curve for each mean and standard deviation of the logit."""
+    cdef Py_ssize_t chunk, i, start, n = means.shape[0]
+    if spreads.shape[0] != n:
+        raise ValueError("columns differ in length")
+    expected = np.empty(n)
+    cdef double[::1] out = expected
+    cdef double widest
+    cdef Job job
+    with nogil:
+        for chunk in range((n + CHUNK - 1) // CHUNK):
+            start = chunk * CHUNK
+            job = Job(&means[start], &spreads[start], &out[start], min(CHUNK, n - start), 0)
+            widest = 0
+            for i in range(job.n):
+                widest = max(fabs(job.spreads[i]), widest)
+            # The curve's poles, pi / spread from the real line, limit the step.
+            job.step = max(0.66 / sqrt(0.75 + widest * widest), REACH / MAX_NODES)
+            average_at(vector_width(), &job)
+    return expected
+
+
+def interpolate(
+    const double[:, ::1] cubics not None, const double[:] first not None,
+    const double[:] second not None, double scale, double shift, double limit, double[::1] out,
+):
+    """Evaluate piecewise cubics at `scale * (first - second) + shift`, a piece being 1 wide.
+
+    A pair with a value that is NaN or beyond `limit` in size counts as level.
+    """
+    cdef Py_ssize_t i, piece, n = first.shape[0]
+    if out is None or (second.shape[0], out.shape[0], cubics.shape[1]) != (n, n, 4) or not len(cubics):
+        raise ValueError("the arrays do not fit together")
+    cdef double x, last = cubics.shape[0] - 1e-9
+    cdef const double* c
+    with nogil:
+        for i in range(n):
+            x = shift
+            if fabs(first[i]) <= limit and fabs(second[i]) <= limit:
+                x += scale * (first[i] - second[i])
+            x = x if x > 0 else 0
+            x = x if x < last else last
+            piece = <Py_ssize_t>x
+            x -= piece
+            c = &cubics[piece, 0]
+            out[i] = (c[0] + x * c[1]) + (x * x) * (c[2] + x * c[3])

@@ -1,0 +1,1 @@
+"""Questions asked of models and logs. Every answer is a table."""

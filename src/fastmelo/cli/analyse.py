@@ -1,0 +1,160 @@
+"""`fastmelo evaluate`, `tune` and `calibrate`."""
+
+import json
+from typing import Any
+
+import click
+
+import fastmelo
+from fastmelo.cli import arguments, output
+from fastmelo.io.stream import read_games, stream_games
+
+
+@click.command()
+@arguments.files_argument
+@click.option(
+    "--model",
+    "kinds",
+    type=click.Choice(list(arguments.MODELS), case_sensitive=False),
+    multiple=True,
+    default=("elo", "glicko2", "melo"),
+    show_default=True,
+    help="May be repeated. Differences are from the first.",
+)
+@click.option(
+    "--warm-up", type=click.FloatRange(0, 1), default=0, help="The share of games not scored."
+)
+@arguments.out_option
+@arguments.reads_logs
+def evaluate(
+    files: tuple[str, ...],
+    kinds: tuple[str, ...],
+    warm_up: float,
+    out: str | None,
+    options: dict[str, Any],
+) -> None:
+    """Compare models on predictions made before each game."""
+    log = stream_games(list(files), **options)
+    output.check_output(out, output.TABLE_SUFFIXES, log.files)
+    table = fastmelo.evaluate([arguments.make_model(kind) for kind in kinds], log, warm_up=warm_up)
+    if out is None:
+        shown: dict[str, Any] = {"model": table["model"]}
+        for measure in ("log_loss", "brier", "accuracy"):
+            gaps = zip(table[f"{measure}_diff"][1:], table[f"{measure}_se"][1:], strict=True)
+            changes = ["", *(f" ({gap:+.4f} ± {error:.4f})" for gap, error in gaps)]
+            shown[measure] = [f"{v:.4f}{c}" for v, c in zip(table[measure], changes, strict=True)]
+    output.show(table if out else shown, out)
+    output.note(
+        f"{log.report.games:,} games; ± is the standard error of the difference from the first"
+    )
+    output.summarise(log.report)
+
+
+@click.command()
+@arguments.files_argument
+@arguments.model_option("elo")
+@arguments.set_option
+@click.option(
+    "--grid", multiple=True, metavar="NAME=V1,V2,...", help="Values to try, in place of a search."
+)
+@click.option(
+    "--holdout",
+    type=click.FloatRange(0, 0.9),
+    default=0.2,
+    show_default=True,
+    help="The share of games, at the end, that only measures the gain.",
+)
+@click.option("--save", metavar="FILE", help="Save the tuned model, fitted to the whole log.")
+@arguments.out_option
+@arguments.reads_logs
+def tune(
+    files: tuple[str, ...],
+    kind: str,
+    settings: tuple[str, ...],
+    grid: tuple[str, ...],
+    holdout: float,
+    save: str | None,
+    out: str | None,
+    options: dict[str, Any],
+) -> None:
+    """Find the parameters that predict a log best. The table is every setting tried."""
+    log = stream_games(list(files), **options)
+    output.check_output(out, output.TABLE_SUFFIXES, log.files)
+    output.check_output(save, None, log.files)
+    values = arguments.parse_settings(
+        grid, lambda text: list(map(arguments.parse_value, text.split(",")))
+    )
+    model, executor = arguments.make_model(kind, settings), options.get("executor")
+    found = fastmelo.tune(
+        model, read_games(log), values or None, holdout=holdout, executor=executor, progress=True
+    )
+    if save is not None:
+        found.model.save(save)
+    if out is not None:
+        output.show(found.trials, out)
+    else:
+        best = found.best_params.items()
+        click.echo(
+            " ".join(f"--set {k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in best)
+        )
+    output.note(f"log loss {found.log_loss:.4f}, the best of {len(found.trials):,} settings")
+    if holdout:
+        output.note(
+            f"on the held-out tail {found.held_out_log_loss:.4f} against {found.baseline_log_loss:.4f}"
+            f" untuned: a gain of {found.gain:.4f} ± {found.gain_se:.4f}"
+        )
+    output.summarise(log.report)
+
+
+@click.command()
+@arguments.files_argument
+@arguments.set_option
+@click.option("--by-level", is_flag=True, help="Let the noise vary with the rating, and test that.")
+@click.option(
+    "--plot", metavar="FILE", is_flag=False, flag_value="calibration.png", help="Draw the curves."
+)
+@click.option("--save", metavar="FILE", help="Save the fitted NoisyElo.")
+@arguments.out_option
+@arguments.reads_logs
+def calibrate(
+    files: tuple[str, ...],
+    settings: tuple[str, ...],
+    by_level: bool,
+    plot: str | None,
+    save: str | None,
+    out: str | None,
+    options: dict[str, Any],
+) -> None:
+    """Check the Elo formula against a log that states ratings, and fit their noise."""
+    from fastmelo.analysis.calibration import calibration_of_binned
+    from fastmelo.models.rated_games import RatedGames, rated_batches
+
+    log = stream_games(list(files), **options)
+    output.check_output(out, output.TABLE_SUFFIXES, log.files)
+    output.check_output(plot, output.PLOT_SUFFIXES, log.files)
+    output.check_output(save, None, log.files)
+    model = fastmelo.NoisyElo(by_level=by_level).set_params(**arguments.parse_settings(settings))
+    binned = RatedGames(model.by_level).count(rated_batches(log, None, {}))
+    model.fit_binned(binned)
+    table = calibration_of_binned(binned, None).rename(columns={"predicted": "elo"})
+    table.insert(5, "noisy_elo", calibration_of_binned(binned, model)["predicted"])
+    output.show(table, out)
+    lines = [
+        f"log loss {model.elo_log_loss_:.5f} by the Elo formula, {model.log_loss_:.5f} by noisy Elo",
+        f"noise {model.noise_:.1f} ± {model.noise_se_:.1f};"
+        f" skill has mean {model.prior_mean_:.0f} and sd {model.prior_sd_:.0f}",
+    ]
+    if model.by_level:
+        levels = (model.prior_mean_ + step for step in (-400, 0, 400))
+        noises = ", ".join(f"{model.noise_at(level):.0f} at {level:.0f}" for level in levels)
+        lines.append(f"noise {noises}; p = {model.level_test_['p_value']:.2g} against a constant")
+    click.echo("\n".join(lines), err=out == "-")
+    output.note(f"{model.n_games_:,} games with both ratings")
+    output.summarise(log.report)
+    if save is not None:
+        model.save(save)
+    if plot is not None:
+        output.save_plot(
+            plot, lambda axes: fastmelo.plot.calibration(table, model, ax=axes[0]), 1, (7, 4.8)
+        )
+        output.note(f"drew {plot}")

@@ -1,0 +1,145 @@
+"""The arguments that several commands share: how to read a log, and which model to use."""
+
+import functools
+import json
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+import fastmelo
+from fastmelo.io.options import FIELDS, FORMATS
+
+Command = Callable[..., None]
+
+MODELS = {
+    "melo": "MElo",
+    "elo": "Elo",
+    "glicko2": "Glicko2",
+    "classic": "ClassicMElo",
+    "bradley-terry": "BradleyTerry",
+    "batch-melo": "BatchMElo",
+}
+_FIELD_HELP = {
+    "a": "the first player",
+    "b": "the second player",
+    "score": "the result",
+    "group": "what is resampled together",
+    "rating_a": "the first player's rating",
+    "rating_b": "the second player's rating",
+    "neutral": "neutral venues",
+}
+_READING = [
+    *(
+        click.option(
+            f"--{field.replace('_', '-')}",
+            metavar="COLUMN",
+            help=f"The column of {_FIELD_HELP.get(field, f'the {field}')}.",
+        )
+        for field in FIELDS
+    ),
+    click.option("--no-time", is_flag=True, help="Rate in input order."),
+    click.option("--format", type=click.Choice(FORMATS), help="If the name does not tell."),
+    click.option("--encoding", help="If it is not UTF-8."),
+    click.option("--dayfirst/--no-dayfirst", default=None, help="Whether 03/04 is in April."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        help="Keep only these games; COLUMN~REGEX matches instead. May be repeated.",
+    ),
+    click.option(
+        "--errors",
+        type=click.Choice(["raise", "skip"]),
+        default="raise",
+        help="Whether to stop at a bad row, or to count it and go on.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster."),
+]
+
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+out_option = click.option(
+    "--out",
+    metavar="FILE",
+    help="Write the whole table as .csv, .parquet or .json; - for CSV on stdout.",
+)
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A model parameter, such as k_factor=20.",
+)
+
+
+def model_option(default: str | None, **more: Any) -> Callable[[Command], Command]:
+    choice = click.Choice(list(MODELS), case_sensitive=False)
+    return click.option("--model", "kind", type=choice, default=default, show_default=True, **more)
+
+
+def reads_logs(command: Command) -> Command:
+    """Adds the reader's options, and passes them to the command as one dict, `options`."""
+
+    @functools.wraps(command)
+    def wrapper(**given: Any) -> None:
+        names = (*FIELDS, "format", "encoding", "dayfirst", "errors")
+        options = {name: value for name in names if (value := given.pop(name)) is not None}
+        options |= {"where": _filters(given.pop("where")), "progress": True}
+        if given.pop("no_time"):
+            options["time"] = False
+        with ExitStack() as stack:
+            if address := given.pop("scheduler"):
+                options["executor"] = stack.enter_context(_dask_client(address)).get_executor(
+                    pure=False
+                )
+            command(options=options, **given)
+
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_READING), wrapper)
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("--scheduler needs the dask extra: pip install distributed") from None
+    return Client(address, timeout=10, set_as_default=False)
+
+
+def _filters(texts: tuple[str, ...]) -> dict[str, Any]:
+    filters: dict[str, Any] = {}
+    for text in texts:
+        if not (match := re.fullmatch(r"([^=~]+)([=~])(.*)", text)):
+            raise ValueError(f"--where takes COLUMN=VALUE or COLUMN~REGEX, not {text!r}")
+        column, sign, value = match.groups()
+        if column in filters and (sign == "~" or not isinstance(filters[column], set)):
+            raise ValueError(f"--where may give {column!r} several values, but only one regex")
+        try:
+            filters[column] = (
+                re.compile(value) if sign == "~" else {*filters.get(column, ()), value}
+            )
+        except re.error as error:
+            raise ValueError(f"--where has a bad regex, {value!r}: {error}") from None
+    return filters
+
+
+def parse_value(text: str) -> Any:
+    """JSON if it is, else the text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def parse_settings(
+    texts: tuple[str, ...], parse: Callable[[str], Any] = parse_value
+) -> dict[str, Any]:
+    pairs = [text.partition("=") for text in texts]
+    if bad := [name for name, sign, _ in pairs if not sign]:
+        raise ValueError(f"expected NAME=VALUE, not {bad[0]!r}")
+    return {name.replace("-", "_"): parse(value) for name, _, value in pairs}
+
+
+def make_model(kind: str, settings: tuple[str, ...] = ()) -> Any:
+    return getattr(fastmelo, MODELS[kind])().set_params(**parse_settings(settings))

@@ -1,0 +1,58 @@
+"""`fastmelo demo`."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+
+import fastmelo
+from fastmelo.cli import output
+from fastmelo.cli.rate import CAUTION
+
+
+@click.command()
+def demo() -> None:
+    """Rate a generated league, and show what Elo misses in rock-paper-scissors."""
+    from fastmelo.io.write import write_games
+
+    league = fastmelo.datasets.league(500_000, 5_000, advantage=35)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "league.csv")
+        write_games(league.batch.pieces(), path)
+        model, started = fastmelo.MElo(), time.perf_counter()
+        model.fit(path)
+        seconds = time.perf_counter() - started
+    click.echo(
+        f"MElo read and rated a CSV of {len(league):,} generated games in {seconds:.2f} s.\n"
+    )
+    table, truth = (
+        model.ranking(0, CAUTION, 8),
+        dict(zip(league.players, league.skills, strict=True)),
+    )
+    table["true skill"] = [f"{truth[player]:.0f}" for player in table["player"]]
+    output.show(table, numbered=True)
+    click.echo(
+        f"\nIts ratings correlate {np.corrcoef(model.ratings_, league.skills)[0, 1]:.3f} with the true"
+        f" skills, and it puts the advantage of moving first at {model.advantage_:.0f} (truly 35)."
+    )
+
+    games = fastmelo.datasets.cyclic_game("rps", 3000, noise=0.1)
+    pairs = [("paper", "rock"), ("rock", "scissors"), ("scissors", "paper")]
+    elo, melo = fastmelo.Elo().fit(games), fastmelo.MElo().fit(games)
+    click.echo(
+        "\nIn rock-paper-scissors with a tenth of the results flipped, no ranking is right.\n"
+    )
+    names = [f"{a} beats {b}" for a, b in pairs]
+    output.show(
+        {
+            "chance that": names,
+            "truth": [0.9] * 3,
+            "Elo": elo.predict(pairs),
+            "MElo": melo.predict(pairs),
+        }
+    )
+    click.echo(
+        f"\n{melo.cycle_share_:.0%} of MElo's prediction comes from the cycle. Next: fastmelo rate FILE"
+    )

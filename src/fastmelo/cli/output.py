@@ -1,0 +1,115 @@
+"""Tables, summaries and pictures, with users' names kept as plain text."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from fastmelo.atomic import replacing
+from fastmelo.errors import printable
+from fastmelo.games.assembly import Report
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".json")
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_IN_POINTS = ("rating", "deviation", "gap", "start", "stop")
+
+
+def note(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def check_output(path: str | None, suffixes: tuple[str, ...] | None, inputs: list[Any]) -> None:
+    """Refuse a bad destination before the work, not after."""
+    if path is None or (path == "-" and suffixes == TABLE_SUFFIXES):
+        return
+    target = Path(path).expanduser()
+    if suffixes and target.suffix.lower() not in suffixes:
+        raise ValueError(f"cannot write {path}: its name must end in {' or '.join(suffixes)}")
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder, or is in one that does not exist")
+    if target.exists() and any(isinstance(f, os.PathLike) and target.samefile(f) for f in inputs):
+        raise ValueError(f"{path} is also an input; choose another name")
+    if suffixes == PLOT_SUFFIXES:
+        _pyplot()
+
+
+def show(table: Any, out: str | None = None, numbered: bool = False) -> None:
+    """Print columns as a table, or write them where `--out` says."""
+    columns = {name: table[name] for name in table}
+    if out is not None:
+        _write(columns, out)
+        return
+    from rich.cells import cell_len
+
+    size = len(next(iter(columns.values())))
+    cells = [["", *map(str, range(1, size + 1))]] if numbered else []
+    cells += [[name, *_formatted(name, values)] for name, values in columns.items()]
+    textual = [False] * numbered + [
+        size > 0 and isinstance(next(iter(v)), str) for v in columns.values()
+    ]
+    widths = [max(map(cell_len, column)) for column in cells]
+    for number, row in enumerate(zip(*cells, strict=True)):
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        line = "  ".join(
+            c + p if left else p + c for c, p, left in zip(row, pads, textual, strict=True)
+        )
+        click.secho(line.rstrip(), bold=not number)
+
+
+def _formatted(name: str, values: Any) -> list[str]:
+    if len(values) and isinstance(next(iter(values)), str):
+        return [printable(str(value)) for value in values]
+    array = np.asarray(values)
+    if array.dtype.kind == "M":
+        return list(map(str, array.astype("datetime64[D]")))
+    layout = {"i": ",", "f": ".0f" if name in _IN_POINTS else ".4f"}.get(array.dtype.kind, "")
+    return [format(value, layout) for value in array.tolist()]
+
+
+def _write(columns: dict[str, Any], out: str) -> None:
+    from fastmelo.io.write import write_columns
+
+    if out != "-":
+        with replacing(out) as file:
+            write_columns(columns, file, Path(out).suffix.lower())
+        return
+    if sys.stdout.isatty():
+        columns = {n: _formatted(n, v) if isinstance(v, list) else v for n, v in columns.items()}
+    write_columns(columns, sys.stdout.buffer, ".csv")
+
+
+def summarise(report: Report, skipped: Mapping[str, int] | None = None) -> None:
+    """Which columns were used for what, and what was left out."""
+    for sources in report.columns:
+        note("columns: " + ", ".join(f"{field} = {name}" for field, name in sources.items()))
+    if skipped := skipped or report.skipped:
+        note("skipped: " + ", ".join(f"{count:,} {reason}" for reason, count in skipped.items()))
+    if 0 < report.unknown_ratings < 2 * report.games:
+        note(f"unknown ratings: {report.unknown_ratings:,}")
+
+
+def _pyplot() -> Any:
+    try:
+        import matplotlib
+    except ImportError:
+        raise ImportError("--plot needs the plot extra: pip install matplotlib") from None
+    matplotlib.use("agg")
+    import matplotlib.pyplot
+
+    return matplotlib.pyplot
+
+
+def save_plot(
+    path: str, draw: Callable[[Any], Any], panels: int, size: tuple[float, float]
+) -> None:
+    """`draw` is given the axes of each panel."""
+    pyplot = _pyplot()
+    figure, axes = pyplot.subplots(1, panels, figsize=size, layout="constrained", squeeze=False)
+    draw(axes[0])
+    with replacing(path) as file:
+        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=130)
+    pyplot.close(figure)

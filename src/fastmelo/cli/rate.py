@@ -1,0 +1,125 @@
+"""`fastmelo rate`."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+import fastmelo
+from fastmelo.cli import arguments, output
+from fastmelo.io.stream import stream_games
+from fastmelo.models.overlap import POLICIES
+
+CAUTION = 2  # deviations taken off a rating to rank it, so that three lucky games do not lead
+_CYCLIC = 0.05  # the share of the prediction from which cycles are worth a picture
+
+
+@click.command()
+@arguments.files_argument
+@arguments.model_option(None, help="[default: melo]")
+@arguments.set_option
+@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="Rows to print.")
+@click.option(
+    "--min-games", type=click.IntRange(0), default=0, help="Leave out players with fewer."
+)
+@arguments.out_option
+@click.option("--save", metavar="FILE", help="Save the model.")
+@click.option("--resume", metavar="FILE", help="Go on from a saved model.")
+@click.option(
+    "--overlap",
+    type=click.Choice(POLICIES),
+    default="skip",
+    show_default=True,
+    help="On resuming, what to do with games that are not newer than the last one rated.",
+)
+@click.option("--plot", metavar="FILE", help="Draw the leaderboard as .png, .svg or .pdf.")
+@arguments.reads_logs
+def rate(
+    files: tuple[str, ...],
+    kind: str | None,
+    settings: tuple[str, ...],
+    top: int,
+    min_games: int,
+    out: str | None,
+    save: str | None,
+    resume: str | None,
+    overlap: str,
+    plot: str | None,
+    options: dict[str, Any],
+) -> None:
+    """Rate the players of one or more logs (- for stdin).
+
+    Players are ordered by rating less two deviations, where the model has them.
+    """
+    log = stream_games(list(files), **options)
+    output.check_output(out, output.TABLE_SUFFIXES, log.files)
+    output.check_output(plot, output.PLOT_SUFFIXES, log.files)
+    output.check_output(save, None, log.files)
+    model = _resumed(resume, save, kind, settings) or arguments.make_model(kind or "melo", settings)
+    if resume is not None and not hasattr(model, "partial_fit"):
+        raise ValueError(f"{type(model).__name__} fits all games at once, and cannot be resumed")
+    before, started = getattr(model, "n_games_", 0), time.perf_counter()
+    if before or resume is not None:
+        model.partial_fit(log, overlap=overlap)
+    else:
+        model.fit(log)
+    seconds = time.perf_counter() - started
+    if save is not None:
+        model.save(save)
+    output.show(model.ranking(min_games, CAUTION, None if out else top), out, numbered=True)
+    new = f" ({model.n_games_ - before:,} new)" if before else ""
+    output.note(
+        f"{model!r}: {model.n_games_:,} games{new}, {model.n_players_:,} players,"
+        f" {log.report.games / seconds:,.0f} games a second"
+    )
+    output.summarise(log.report, model.skipped_)
+    _describe(model)
+    if plot is not None:
+        _draw(model, plot, min_games, top)
+
+
+def _resumed(
+    resume: str | None, save: str | None, kind: str | None, settings: tuple[str, ...]
+) -> Any:
+    if resume is None:
+        return None
+    if resume == save and not Path(resume).expanduser().exists():  # the first of a nightly run
+        output.note(f"{resume} does not exist yet; starting afresh")
+        return None
+    model = fastmelo.load(resume)
+    if kind is not None and arguments.MODELS[kind] != type(model).__name__:
+        raise ValueError(f"{resume} holds {model!r}, not {arguments.MODELS[kind]}; drop --model")
+    return model.set_params(**arguments.parse_settings(settings))
+
+
+def _describe(model: Any) -> None:
+    facts = []
+    if hasattr(model, "log_loss_"):
+        facts.append(f"pre-game log loss {model.log_loss_:.4f}")
+    if getattr(model, "advantage_", 0):
+        facts.append(f"first player's advantage {model.advantage_:.0f} points")
+    if hasattr(model, "cycle_share_"):
+        facts.append(f"{model.cycle_share_:.0%} of the prediction comes from cycles")
+    if hasattr(model, "k_"):
+        facts.append(
+            f"{model.k_} planes of cycles save {model.cycle_gain_:.4f} of held-out log loss"
+        )
+    if facts:
+        output.note("; ".join(facts))
+    if getattr(model, "grouped_", False):
+        output.note("the log seems sorted by player, not by time, so ratings assume no drift")
+
+
+def _draw(model: Any, path: str, min_games: int, top: int) -> None:
+    table = model.ranking(min_games, CAUTION, min(top, 60))
+    cyclic = getattr(model, "cycle_share_", 0) > _CYCLIC or getattr(model, "k_", 0) > 0
+    cyclic = cyclic and len(table["player"]) > 2
+
+    def draw(axes: Any) -> None:
+        fastmelo.plot.leaderboard(table, top, ax=axes[0])
+        if cyclic:
+            fastmelo.plot.cyclic_plane(model, table["player"], ax=axes[1])
+
+    height = max(1.2 + 0.27 * len(table["player"]), 5.5 * cyclic)
+    output.save_plot(path, draw, 1 + cyclic, (7 * (1 + cyclic), height))
