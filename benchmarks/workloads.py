@@ -21,6 +21,8 @@ PLAYERS = GAMES // 20
 PGN_GAMES = GAMES // 25
 FOLDER = Path(tempfile.gettempdir()) / f"fastmelo-bench-{os.getuid()}-{GAMES}"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+# Linux only. Unlike ru_maxrss, this does not inherit the peak of the parent process.
+PRINT_PEAK_MB = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1e3)"
 
 
 def cached(name):

@@ -42,7 +42,9 @@ def bin_ratings(
             cell[2] += x
             cell[3] += x * score[i]
             a, b = a - 1500, b - 1500
-            count, total, squares = count + 2 * w, total + w * (a + b), squares + w * (a * a + b * b)
+            count += 2 * w
+            total += w * (a + b)
+            squares += w * (a * a + b * b)
             known += 1
     moments[0], moments[1], moments[2] = count, total, squares
     return known

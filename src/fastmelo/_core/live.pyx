@@ -91,7 +91,7 @@ cdef class Live:
         """Rate a game, and return what was expected of it."""
         cdef Single game
         cdef Job job
-        if self.waiting == DIARY_GAMES or not isinstance(score, (float, int)) or not 0 <= score <= 1:
+        if self.waiting == DIARY_GAMES or not (isinstance(score, (float, int)) and 0 <= score <= 1):
             return None
         game.score = score
         if not self.describe(&game, &job, a, b, neutral, details):

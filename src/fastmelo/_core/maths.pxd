@@ -70,5 +70,6 @@ cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
 
 cdef inline double uniform(uint64_t seed, uint64_t player, uint64_t component) noexcept nogil:
     """A draw in (0, 1) that does not depend on when or where it is asked for."""
-    cdef uint64_t bits = scramble(scramble(seed + 0x9E3779B97F4A7C15ULL) + (player << 9) + component)
+    cdef uint64_t stream = scramble(seed + 0x9E3779B97F4A7C15ULL)
+    cdef uint64_t bits = scramble(stream + (player << 9) + component)
     return (<long long>(bits >> 12) + 0.5) / 4503599627370496.0

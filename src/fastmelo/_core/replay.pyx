@@ -224,8 +224,8 @@ cdef class Engine:
         if saved is not None and saved.shape != (size,):
             raise ValueError("the model's memory does not fit its rule")
         memory = np.zeros(size + 8)
-        start = -memory.ctypes.data % 64 // 8  # a vector store across cache lines is slow
-        self.memory = memory[start:start + size]
+        first = -memory.ctypes.data % 64 // 8  # a vector store across cache lines is slow
+        self.memory = memory[first:first + size]
         self.loss = <Loss*>&self.memory[learned]
         self.loss.product = 1
         if self.kind == MELO:

@@ -66,14 +66,15 @@ def average(const double[::1] means not None, const double[::1] spreads not None
 
 def interpolate(
     const double[:, ::1] cubics not None, const double[:] first not None,
-    const double[:] second not None, double scale, double shift, double limit, double[::1] out,
+    const double[:] second not None, double scale, double shift, double limit,
+    double[::1] out not None,
 ):
     """Evaluate piecewise cubics at `scale * (first - second) + shift`, a piece being 1 wide.
 
     A pair with a value that is NaN or beyond `limit` in size counts as level.
     """
     cdef Py_ssize_t i, piece, n = first.shape[0]
-    if out is None or (second.shape[0], out.shape[0], cubics.shape[1]) != (n, n, 4) or not len(cubics):
+    if (second.shape[0], out.shape[0], cubics.shape[1]) != (n, n, 4) or not cubics.shape[0]:
         raise ValueError("the arrays do not fit together")
     cdef double x, last = cubics.shape[0] - 1e-9
     cdef const double* c

@@ -93,7 +93,7 @@ cdef inline void melo_show(MElo* rule, const double* row, double* standing) noex
     for i in range(FILTERS):
         disagreement += rule.blend[i] * (centred[i] - rating) * (centred[i] - rating)
     standing[0] = rule.settings.base + rating / PER_POINT
-    standing[1] = sqrt(0.9 * spread * spread + 0.6 * mixing(trends) * disagreement) / PER_POINT
+    standing[1] = sqrt(0.85 * spread * spread + 0.6 * mixing(trends) * disagreement) / PER_POINT
 
 
 cdef inline dict melo_summary(MElo rule):

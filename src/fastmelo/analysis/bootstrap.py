@@ -18,6 +18,7 @@ from fastmelo.games.games import Games
 from fastmelo.io.stream import read_games
 from fastmelo.models.base import PlayerModel
 from fastmelo.models.batch_melo import BatchMElo
+from fastmelo.models.blas import one_blas_thread
 from fastmelo.models.bradley_terry import BradleyTerry
 from fastmelo.models.estimator import PER_POINT, real, seed_of, whole
 from fastmelo.models.rule import DEFAULT_RATING
@@ -121,9 +122,10 @@ class _PairRefit:
     games: sparse.csr_array  # what each unit adds to each pair's totals
     points: sparse.csr_array
     design: sparse.csr_array  # from the ratings and the advantage to each pair's logit
-    inverse: Floats | None
+    inverse: Array | None
 
     @classmethod
+    @one_blas_thread()
     def of(cls, model: BradleyTerry, log: Games, units: Codes) -> "_PairRefit":
         counter = PairCounter()
         entries = counter.add(counter.keys(log.batch, log.a, log.b), log.batch)
@@ -139,6 +141,7 @@ class _PairRefit:
             inverse = np.linalg.inv(objective.hessian(start))
         return cls(objective, start, games, points, design, inverse)
 
+    @one_blas_thread()
     def __call__(self, copies: Array) -> Floats:
         by_unit = np.ascontiguousarray(copies.T, float)
         games, points = self.games @ by_unit, self.points @ by_unit
@@ -147,7 +150,8 @@ class _PairRefit:
         for resample in np.flatnonzero(~settled):  # too far from the full fit for its curvature
             objective = self.objective.with_totals(games[:, resample], points[:, resample])
             ratings[resample] = objective.solve(self.start, 1e-10).ratings
-        return DEFAULT_RATING + (ratings - ratings.mean(axis=1, keepdims=True)) / PER_POINT
+        ratings -= ratings.mean(axis=1, keepdims=True)
+        return DEFAULT_RATING + ratings / PER_POINT
 
     def _step(self, games: Floats, points: Floats) -> tuple[Floats, Array]:
         first = np.append(self.start.ratings, self.start.advantage)
@@ -159,7 +163,7 @@ class _PairRefit:
                 excess = games / (1 + np.exp(self.design @ -point)) - points
                 gradient = transposed @ excess + prior * point
             gradient[-1] *= self.objective.learns_advantage
-            step = np.einsum("ij,jk->ik", self.inverse, gradient)  # type: ignore[arg-type]
+            step = self.inverse @ gradient
             point -= step
             if (moved := np.abs(step).max(axis=0)).max() < _SETTLED:
                 break

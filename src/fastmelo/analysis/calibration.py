@@ -1,5 +1,6 @@
 """Observed scores against predicted ones."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ def calibration(
         )
         return calibration_of_binned(binned, model, by, bins, confidence)
     weights, gaps = np.ones(len(predictions)), None
-    if np.ndim(games) == 1 and np.asarray(games).dtype.kind in "biuf":
+    if _are_scores(games):
         scores = games
     else:
         log = read_games(games, **options)
@@ -65,6 +66,12 @@ def calibration(
     return _table(
         gaps if by == "gap" else None, expected, weights, weights * scores, bins, confidence
     )
+
+
+def _are_scores(games: Any) -> bool:
+    if isinstance(games, list | tuple):
+        return all(isinstance(value, numbers.Real) for value in games[:1])
+    return len(getattr(games, "shape", ())) == 1 and not getattr(games.dtype, "names", None)
 
 
 def calibration_of_binned(

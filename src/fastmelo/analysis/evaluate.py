@@ -1,6 +1,7 @@
 """Comparing models on predictions made before each game."""
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
         np.geomspace(max(first, min(20, len(games))), len(games), REFITS + 1).round().astype(int)
     )
     with ignoring_warnings():
-        for start, stop in zip(stops[:-1], stops[1:], strict=True):
+        for start, stop in pairwise(stops):
             if stop > start:
                 expected[start:stop] = model.clone().fit(games[:start]).predict(games[start:stop])
     return expected[first:]
@@ -50,7 +51,7 @@ def difference(values: Floats, others: Floats, games: Games) -> tuple[float, flo
     if (groups := columns.get("group")) is not None:
         alone = groups < 0
         residuals = np.append(np.bincount(groups[~alone], residuals[~alone]), residuals[alone])
-    count = max(np.count_nonzero(residuals), 2)
+    count = max(int(np.count_nonzero(residuals)), 2)
     return mean, float(
         np.sqrt((residuals**2).sum() * count / (count - 1)) / max(weights.sum(), 1e-300)
     )
@@ -84,7 +85,8 @@ def evaluate(
         raise ValueError("expected fastmelo models, as in [Elo(), MElo()]")
     log = read_games(games, **options).sorted()
     first = min(int(real("warm_up", warm_up, 0, 1) * len(log)), len(log) - 1)
-    scored, rows, reference = log[first:], [], {}
+    scored, rows = log[first:], []
+    reference: dict[str, Floats] = {}
     for name, model in named:
         expected, row = pre_game(model, log, first), {}
         for measure, per_game in MEASURES.items():

@@ -24,7 +24,7 @@ class Grid:
 
     @classmethod
     def of(cls, grid: Any, model: Estimator) -> "Grid":
-        """A mapping stands for every combination of its values, and a list or frame for its rows."""
+        """A mapping stands for every combination of its values; a list or frame, for its rows."""
         if isinstance(grid, pd.DataFrame):
             found = cls._of_columns({str(name): column.to_numpy() for name, column in grid.items()})
         elif isinstance(grid, Mapping):
@@ -64,12 +64,13 @@ class Grid:
     def setting(self, row: int) -> dict[str, Any]:
         return {name: values[self.codes[name][row]] for name, values in self.values.items()}
 
-    def columns(self) -> dict[str, Array]:
-        columns = {}
+    def columns(self) -> dict[str, Any]:
+        columns: dict[str, Any] = {}
         for name, values in self.values.items():
             numeric = set(map(type, values)) <= {int, float}
             distinct = np.array(values) if numeric else np.fromiter(values, object)
-            columns[name] = distinct.take(self.codes[name])
+            column = distinct.take(self.codes[name])
+            columns[name] = column if numeric else pd.Series(column, dtype=object)  # keeps None
         return columns
 
 

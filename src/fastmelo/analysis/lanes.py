@@ -63,7 +63,7 @@ class Numbering:
             given = np.concatenate([rule.given[1](n.names()) for n in self.newcomers])
             imposed = np.pad(given, ((0, 0), (rule.given[0], 0)), constant_values=np.nan)
         elif rule.warm_up is not None and (count := rule.warm_up[0]) <= len(self.games[0]):
-            first = np.column_stack([column[:count] for column in self.games[:3]])
+            first: Array = np.column_stack([column[:count] for column in self.games[:3]])
             imposed, imposed_at = rule.warm_up[1](first), count
         shared = {"ratings": np.concatenate(ratings), "imposed": imposed, "imposed_at": imposed_at}
         task = partial(_run, self.games, self.test, self.seen, rule.settings.get("k", 0), shared)

@@ -10,6 +10,7 @@ from scipy.special import logit, softmax
 
 from fastmelo.arrays import Floats
 from fastmelo.models.base import MAX_MATRIX_PLAYERS, PlayerModel
+from fastmelo.models.blas import one_blas_thread
 from fastmelo.models.cycles import planes, split
 from fastmelo.models.estimator import MAX_K, PER_POINT, whole
 from fastmelo.models.rule import DEFAULT_RATING
@@ -109,6 +110,7 @@ def _equilibrium(leads: Floats) -> Floats:
     return np.asarray(mix / mix.sum())
 
 
+@one_blas_thread()
 def _most_even(leads: Floats, used: Any) -> Floats:
     """By the dual: the mix is a softmax, with a multiplier for each player's constraint."""
 
@@ -121,4 +123,4 @@ def _most_even(leads: Floats, used: Any) -> Floats:
     found = optimize.minimize(dual, np.zeros(len(leads)), jac=True, bounds=bounds, options=options)  # type: ignore[call-overload]
     mix = softmax(-found.x @ leads)
     free = linalg.null_space(leads[used], 1e-9)  # meet the equalities to the last digits
-    return np.maximum(free @ (free.T @ mix), 0)
+    return np.asarray(np.maximum(free @ (free.T @ mix), 0))

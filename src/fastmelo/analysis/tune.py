@@ -91,7 +91,8 @@ def tune(
     if not np.isfinite(tried[0][0]):
         raise DivergedError("every setting diverged; try lower values of eta2")
     loss, params = tried[0]
-    best, tail = model.clone(**params), log[cut:]
+    best: Any = model.clone(**params)
+    tail = log[cut:]
     after = before = gain = error = np.nan
     if len(tail):
         new, old = (_losses(candidate, log, cut) for candidate in (best, model))
@@ -100,7 +101,7 @@ def tune(
     trials = pd.DataFrame([setting | {"log_loss": value} for value, setting in tried])
     return Tuning(
         params, best.fit(log), loss, after, before, gain, error, trials.replace(np.inf, np.nan)
-    )  # type: ignore[attr-defined]
+    )
 
 
 def _losses(model: Estimator, log: Any, cut: int) -> Any:

@@ -27,7 +27,8 @@ def _as_flag(match: re.Match[str]) -> str:
     name, value, truth = match.groups()
     if name is None:
         return match[0]
-    return f"--{'no-' if truth == 'False' else ''}{name.replace('_', '-')}{f' {value}' if value else ''}"
+    flag = f"--{'no-' if truth == 'False' else ''}{name.replace('_', '-')}"
+    return f"{flag} {value}" if value else flag
 
 
 def _say(kind: str, message: object) -> None:

@@ -100,8 +100,8 @@ def tune(
     output.note(f"log loss {found.log_loss:.4f}, the best of {len(found.trials):,} settings")
     if holdout:
         output.note(
-            f"on the held-out tail {found.held_out_log_loss:.4f} against {found.baseline_log_loss:.4f}"
-            f" untuned: a gain of {found.gain:.4f} ± {found.gain_se:.4f}"
+            f"on the held-out tail {found.held_out_log_loss:.4f} against"
+            f" {found.baseline_log_loss:.4f} untuned: a gain of {found.gain:.4f} ± {found.gain_se:.4f}"
         )
     output.summarise(log.report)
 
@@ -140,7 +140,8 @@ def calibrate(
     table.insert(5, "noisy_elo", calibration_of_binned(binned, model)["predicted"])
     output.show(table, out)
     lines = [
-        f"log loss {model.elo_log_loss_:.5f} by the Elo formula, {model.log_loss_:.5f} by noisy Elo",
+        f"log loss {model.elo_log_loss_:.5f} by the Elo formula,"
+        f" {model.log_loss_:.5f} by noisy Elo",
         f"noise {model.noise_:.1f} ± {model.noise_se_:.1f};"
         f" skill has mean {model.prior_mean_:.0f} and sd {model.prior_sd_:.0f}",
     ]

@@ -33,10 +33,9 @@ def demo() -> None:
     )
     table["true skill"] = [f"{truth[player]:.0f}" for player in table["player"]]
     output.show(table, numbered=True)
-    click.echo(
-        f"\nIts ratings correlate {np.corrcoef(model.ratings_, league.skills)[0, 1]:.3f} with the true"
-        f" skills, and it puts the advantage of moving first at {model.advantage_:.0f} (truly 35)."
-    )
+    agreement = np.corrcoef(model.ratings_, league.skills)[0, 1]
+    click.echo(f"\nIts ratings correlate {agreement:.3f} with the true skills.")
+    click.echo(f"It puts the advantage of moving first at {model.advantage_:.0f} (truly 35).")
 
     games = fastmelo.datasets.cyclic_game("rps", 3000, noise=0.1)
     pairs = [("paper", "rock"), ("rock", "scissors"), ("scissors", "paper")]
@@ -53,6 +52,5 @@ def demo() -> None:
             "MElo": melo.predict(pairs),
         }
     )
-    click.echo(
-        f"\n{melo.cycle_share_:.0%} of MElo's prediction comes from the cycle. Next: fastmelo rate FILE"
-    )
+    click.echo(f"\n{melo.cycle_share_:.0%} of MElo's prediction comes from the cycle.")
+    click.echo("To rate a log of your own: fastmelo rate FILE")

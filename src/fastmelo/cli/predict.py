@@ -37,7 +37,8 @@ def predict(
 ) -> None:
     """Print the expected score of A against B. SOURCE is a saved model, or a log to rate."""
     if len(pair) == 1 and fixtures is None and Path(pair[0]).is_file():
-        pair, fixtures = (), pair[0]
+        fixtures = pair[0]
+        pair = ()
     if len(pair) != (0 if fixtures else 2):
         raise ValueError("give two players, or a file with --fixtures")
     output.check_output(out, output.TABLE_SUFFIXES, [*expand(source), *expand(fixtures or source)])

@@ -151,7 +151,7 @@ class PlayerModel(Estimator):
 
     def _fixtures(self, X: Any, neutral: Any, time: Any, options: dict[str, Any]) -> Batch:
         # A string is a column's name, unless it starts like a date.
-        named = {"neutral": neutral} if isinstance(neutral, str) else {}
+        named: dict[str, Any] = {"neutral": neutral} if isinstance(neutral, str) else {}
         if time is False or (isinstance(time, str) and not time[:1].isdigit()):
             named["time"] = time
         log = open_log(X, None, options | named, fixtures=True, dated=self._dated)

@@ -16,6 +16,7 @@ PLANES = (1, 2, 3, 4, 6, 8, 12, 16)  # tried in turn, while each predicts better
 VECTOR_L2 = (0.5, 2.0, 8.0)  # priors for the vectors, from strong cycles to faint ones
 EVIDENCE = 1.0  # standard errors by which cycles must beat none on held-out games
 MIN_GAIN = 1.0  # and by how much in total, since vectors that shrink to nothing gain nothing
+CLEAR_GAIN = 8.0  # by less than this, a stronger prior usually wins only by luck
 _ROUGH = 1e-7  # the tolerance of a fit that is only compared
 
 
@@ -92,21 +93,24 @@ class BatchMElo(BradleyTerry):
                 variance += (test.games * expit(old) * expit(-old) * (new - old) ** 2).sum()
             return Trial(gain, math.sqrt(variance), k, vector_l2)
 
-        def best_prior(k: int, weakest: float) -> Trial:
-            best = trial(k, weakest)
-            for vector_l2 in VECTOR_L2[VECTOR_L2.index(weakest) + 1 :]:
-                if (stronger := trial(k, vector_l2)).gain < best.gain + 2 * MIN_GAIN:
+        def best_prior(k: int) -> Trial:
+            trials: list[Trial] = []
+            for vector_l2 in VECTOR_L2:
+                trials.append(trial(k, vector_l2))
+                if trials[-1] < max(trials):
                     break
-                best = stronger
-            return best
+            best = max(trials)
+            weakest = next(tried for tried in trials if tried.gain > best.gain - CLEAR_GAIN)
+            return best._replace(vector_l2=weakest.vector_l2)
 
         if not isinstance(self.k, str):
-            return best_prior(self.k, VECTOR_L2[0])
+            return best_prior(self.k)
         best = NO_CYCLES
         for k in (k for k in PLANES if 2 * k < totals.players):
-            if (wider := best_prior(k, best.vector_l2)).gain <= 1.01 * best.gain:
+            if (wider := best_prior(k)).gain > 1.001 * best.gain + 0.1:
+                best = wider
+            elif k > 1:
                 break
-            best = wider
         return best if best.gain > max(EVIDENCE * best.error, MIN_GAIN) else NO_CYCLES
 
 

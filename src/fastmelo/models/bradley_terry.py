@@ -63,9 +63,10 @@ class BradleyTerry(PlayerModel):
         count, components = connected_components(links, directed=False)
         if count > 1:
             apart = np.flatnonzero(components != np.bincount(components).argmax())
+            names = a_few(counter.roster.text(apart).strings())
             warn(
                 f"the players fall into {count:,} groups that never meet, and ratings compare only"
-                f" within one; outside the largest are {a_few(counter.roster.text(apart).strings())}"
+                f" within one; outside the largest are {names}"
             )
         facts |= {"games": counter.games, "dated": counter.dated, "skipped": log.skipped}
         deviations = objective.deviations(solution)

@@ -52,7 +52,7 @@ class Estimator(ABC):
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def save(self, path: str | os.PathLike[str]) -> Self:
-        """Write the model to an `.npz` file, for `fastmelo.load`. An old file is never half gone."""
+        """Write the model to an `.npz` file for `fastmelo.load`, replacing it atomically."""
         from fastmelo.models.storage import save
 
         save(self, path)

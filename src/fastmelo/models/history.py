@@ -28,7 +28,8 @@ def history(
     chosen.add(Text.of(map(player_name, players or ())))
 
     def rate(batches: Iterable[Batch]) -> tuple[State, list[list[Array]]]:
-        state, watched, parts = State(rule), Rows(1, bool), []
+        state, watched = State(rule), Rows(1, bool)
+        parts: list[list[Array]] = []
 
         def receive(games: Numbered, done: int, expected: Floats, standings: Floats) -> None:
             stop = games.first + len(games.newcomers.places)

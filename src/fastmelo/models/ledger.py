@@ -56,7 +56,7 @@ class Ledger:
     def after(
         self, opening: Array, prints: Array, times: Floats, games: int, timed_games: int
     ) -> "Ledger":
-        """With a call's games added, given by its first prints and by its last, with their times."""
+        """With a call's games added: its first prints, and its last with their times."""
         complete = len(prints) == games
         prints, times = np.append(self.prints, prints), np.append(self.times, times)
         edge = self.edge

@@ -35,7 +35,7 @@ class LiveModel(SequentialModel):
         margin: float | None = None,
         season: Any = None,
     ) -> float:
-        """Rate one game, and return the score that was expected of `a`. No `fit` is needed first."""
+        """Rate one game, with or without a `fit` first, and return what was expected of `a`."""
         state = self._state
         if (
             state is not None

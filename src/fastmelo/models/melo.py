@@ -9,7 +9,7 @@ from fastmelo.arrays import Codes, Floats
 from fastmelo.models.estimator import MAX_K, PER_POINT, advantage_of, seed_of, whole
 from fastmelo.models.live import LiveModel
 from fastmelo.models.rule import Rule, Starts
-from fastmelo.models.stretch import DRIFT, START_VARIANCE, VECTOR, Stretch
+from fastmelo.models.stretch import DRIFT, GAMES, START_VARIANCE, VECTOR, Stretch
 
 
 class MElo(LiveModel):
@@ -34,8 +34,8 @@ class MElo(LiveModel):
     --------
     >>> from fastmelo import datasets
     >>> model = MElo().fit(datasets.cyclic_game("rps", 300))
-    >>> (model.predict([("paper", "rock"), ("rock", "scissors"), ("scissors", "paper")]) > 0.9).all()
-    np.True_
+    >>> model.predict([("paper", "rock"), ("rock", "scissors"), ("scissors", "paper")]).round(1)
+    array([1., 1., 1.])
     """
 
     _has_deviations = True
@@ -98,4 +98,5 @@ class MElo(LiveModel):
         moment = state, state.games
         if self._stretch is None or self._stretch[0] != moment:
             self._stretch = moment, Stretch.of(state)
-        return self._stretch[1].apply(state.standings(numbers))
+        standings, played = state.standings(numbers), state.rows.array[numbers, GAMES] > 0
+        return np.where(played[:, None], self._stretch[1].apply(standings), standings)

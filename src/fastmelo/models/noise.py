@@ -94,8 +94,10 @@ def binned_loss(cells: Cells, expected: Floats) -> float:
 def fit_noise(
     games: RatedGames, noise: float | None, mean: float | None, sd: float | None, advantage: float
 ) -> tuple[Noise, dict[str, Any]]:
-    """Maximum likelihood for whatever is None, and the standard errors and tests that go with it."""
+    """Maximum likelihood for whatever is None, with its standard error and test."""
     from scipy import optimize, special
+
+    from fastmelo.models.blas import one_blas_thread
 
     cells, spread = games.cells(), math.sqrt(games.variance)
     if sd is None and spread <= (noise or 0):
@@ -118,12 +120,14 @@ def fit_noise(
     best = model(float(size))
     if games.by_level:
         scale = float(cells.games.sum())  # the optimiser's steps suit a loss near 1
-        found = optimize.minimize(
-            lambda x: 1000 * loss(100 * x[0] if noise is None else noise, x[1]) / scale,
-            [min(max(size, 30), highest) / 100, 0],
-            bounds=[(0, highest / 100), (-2, 2)],
-            options={"eps": 1e-5},
-        )
+        start = [min(max(size, 30), highest) / 100, 0]
+        limits: Any = {"bounds": [(0, highest / 100), (-2, 2)], "options": {"eps": 1e-5}}
+        with one_blas_thread():
+            found = optimize.minimize(
+                lambda x: 1000 * loss(100 * x[0] if noise is None else noise, x[1]) / scale,
+                start,
+                **limits,
+            )
         best = model(100 * float(found.x[0]) if noise is None else noise, float(found.x[1]))
         statistic = max(2 * (loss(size) - best.loss(cells, advantage)), 0.0)
         facts = {"statistic": statistic, "p_value": float(special.chdtrc(1, statistic))}
@@ -142,7 +146,7 @@ def _standard_error(loss: Any, best: float, highest: float) -> float:
 
     level = loss(best) + 0.5
     ends = [
-        brentq(lambda size: loss(size) - level, *sorted((best, end)), xtol=1e-3)
+        brentq(lambda size: loss(size) - level, min(best, end), max(best, end), xtol=1e-3)
         if loss(end) > level
         else end
         for end in (0.0, highest)

@@ -208,7 +208,7 @@ class NoisyElo(Estimator):
         ]
         if None in values:
             raise NotFittedError("call fit first, or give noise, prior_mean and prior_sd")
-        return Noise(*values)  # type: ignore[arg-type]
+        return Noise(*values)
 
     def _facts(self) -> dict[str, Any]:
         if self._fit is None:

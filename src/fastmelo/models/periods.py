@@ -1,6 +1,7 @@
 """Rating periods. They follow the calendar, so they do not depend on where a log is cut."""
 
 import numbers
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +55,7 @@ class Periods:
 
     def _of_days(self, days: Floats) -> Floats:
         months = days.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]")
-        return np.floor(months.astype(np.int64) / self.length)
+        return np.floor(months.astype(np.float64) / self.length)
 
 
 def seconds_in(span: Any) -> float:
@@ -62,11 +63,11 @@ def seconds_in(span: Any) -> float:
     import pandas as pd
 
     try:
-        if isinstance(span, str) and span.replace(".", "").isdigit():
-            raise ValueError
-        return pd.Timedelta(
-            span.replace("d", "D") if str(span).endswith("d") else span
-        ).total_seconds()
+        if isinstance(span, str):
+            if span.replace(".", "").isdigit():  # pandas would take it for nanoseconds
+                raise ValueError
+            span = re.sub(r"d$", "D", span)
+        return float(pd.Timedelta(span).total_seconds())
     except (ValueError, TypeError):
         names = ", ".join(f'"{name}"' for name in (*_SPANS, *_MONTHS))
         raise ValueError(

@@ -58,7 +58,7 @@ def bare_ratings(X: Any, options: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def rated_batches(X: Any, y: Any, options: dict[str, Any]) -> Iterator[Batch]:
-    """Batches with both ratings, NaN where unknown. They have players only if the log names them."""
+    """Batches with both ratings, NaN where unknown, and with players if the log names them."""
     if (columns := bare_ratings(X, options)) is None:
         log = open_log(X, y, options, unused=("margin", "season", "group"))
         for batch in log.batches():
@@ -92,9 +92,9 @@ def rated_batches(X: Any, y: Any, options: dict[str, Any]) -> Iterator[Batch]:
 class Cells(NamedTuple):
     """The bins that hold games."""
 
-    level: Floats
-    gap: Floats
-    home: Floats
+    level: Array
+    gap: Array
+    home: Array
     games: Floats
     points: Floats
 

@@ -3,12 +3,14 @@
 import copy
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.special import expit
 
 from fastmelo.arrays import Array, Floats
+from fastmelo.models.blas import one_blas_thread
 from fastmelo.models.cycles import rotated
 from fastmelo.models.totals import Totals, at_home
 
@@ -41,7 +43,7 @@ class Solution:
         """The same predictions, with whatever the vectors say of strength moved to the ratings."""
         mean = self.vectors.mean(axis=0)
         vectors = self.vectors - mean
-        ratings = self.ratings + rotated(vectors) @ mean
+        ratings = self.ratings + (rotated(vectors) * mean).sum(axis=1)
         return Solution(ratings - ratings.mean(), vectors, self.advantage)
 
 
@@ -55,6 +57,7 @@ class Objective:
         self.fixed_advantage = 0.0 if math.isnan(advantage) else advantage
         self.home = at_home(self.totals.venue)
 
+    @one_blas_thread()
     def solve(self, start: Solution | None = None, tolerance: float = 1e-15) -> Solution:
         size = self.totals.players
         start = start or Solution(np.zeros(size), np.empty((size, 0)), 0.0)
@@ -119,17 +122,28 @@ class Objective:
         hessian[:-1, :-1] += 1 / size  # pins the mean rating, which the games say nothing of
         return hessian + np.diag(self.prior())
 
+    @one_blas_thread()
     def deviations(self, solution: Solution) -> Floats:
         """The standard error of each rating against the mean of all."""
         if self.totals.players > MAX_EXACT_PLAYERS:
             return 1 / np.sqrt(self.by_player(self._information(solution), 1) + self.l2)
         covariance = np.linalg.inv(self.hessian(solution))[:-1, :-1]
-        return np.sqrt(np.maximum(covariance.diagonal() - covariance.mean(), 0))
+        variances: Floats = np.maximum(covariance.diagonal() - covariance.mean(), 0)
+        return np.sqrt(variances)
 
     def _information(self, solution: Solution) -> Floats:
         expected = expit(solution.logits(self.totals.a, self.totals.b, self.home))
         information: Floats = self.totals.games * expected * (1 - expected)
         return information
+
+    def _skew_product(self, values: Floats, turned: Floats) -> Any:
+        size = self.totals.players
+        if size * size > 4 * len(values) + 10_000:
+            matrix: Any = self.matrix(values)
+            return matrix.T @ turned - matrix @ turned
+        cells = self.totals.a.astype(np.intp) * size + self.totals.b
+        matrix = np.bincount(cells, values, size * size).reshape(size, size)
+        return (matrix.T - matrix) @ turned
 
     def _unpack(self, point: Floats) -> Solution:
         size = self.totals.players
@@ -152,8 +166,7 @@ class Objective:
         value += (self.l2 * (ratings**2).sum() + self.vector_l2 * (vectors**2).sum()) / 2
         by_vectors = self.vector_l2 * vectors
         if vectors.shape[1]:
-            matrix, turned = self.matrix(excess), rotated(vectors)
-            by_vectors += matrix.T @ turned - matrix @ turned
+            by_vectors += self._skew_product(excess, rotated(vectors))
         by_advantage = 0.0
         if self.learns_advantage:
             value += ADVANTAGE_L2 * solution.advantage**2 / 2

@@ -64,8 +64,8 @@ class State:
         if self.live is not None and self.live.waiting:
             a, b, score, times = self.live.collect().T
             times = np.where(np.isnan(times), UNTIMED, times)
-            names = (self.roster.text(side.astype(np.intp)) for side in (a, b))
-            prints = fingerprints(*names, score, times)  # type: ignore[call-arg]
+            first, second = (self.roster.text(side.astype(np.intp)) for side in (a, b))
+            prints = fingerprints(first, second, score, times)
             timed = np.count_nonzero(times > UNTIMED)
             self._ledger = self._ledger.after(prints, prints, times, len(prints), int(timed))
         return self._ledger

@@ -1,0 +1,113 @@
+"""Every model, analysis and route on awkward logs, to find the worst gap.
+
+python -m benchmarks.survey 1000 1000000 10000000
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
+
+import fastmelo as fm
+from benchmarks import workloads
+
+SLOW_LIMIT = 1_000_000  # games, for work that takes many passes or is done in Python
+
+
+def routes(table, folder):
+    """The same games, with a few very active players, by each way in."""
+    frame, size = table.to_pandas(), len(table)
+    ids = fm.read_games(table)
+    pairs = np.column_stack((ids.a, ids.b)).astype(np.int64)
+    yield "integer ids", (pairs, ids.score)
+    yield "sparse 64-bit ids", (pairs * 1_000_000_000_039, ids.score)
+    yield "NumPy strings", (ids.players.astype(str)[pairs], ids.score)
+    yield "NumPy objects", (ids.players[pairs], ids.score)
+    yield "pandas", (frame,)
+    yield "pandas categories", (frame.astype({"a": "category", "b": "category"}),)
+    yield "polars", (polars := pl.from_arrow(table),)
+    long_names = polars.with_columns(
+        ("org/a-family-of-language-models/checkpoint-" + pl.col(s)).alias(s) for s in "ab"
+    )
+    writers = {
+        "log.csv": polars.write_csv,
+        "long names.csv": long_names.write_csv,
+        "40 columns.csv": polars.with_columns(
+            pl.lit(i).alias(f"c{i}") for i in range(36)
+        ).write_csv,
+        "newest first.csv": polars.reverse().write_csv,
+        "log.csv.gz": lambda path: polars.write_csv(path, compression="gzip"),
+        "log.parquet": lambda path: pyarrow.parquet.write_table(table, path),
+        "log.arrow": lambda path: pyarrow.feather.write_feather(table, path),
+        "log.jsonl": polars.write_ndjson,
+    }
+    if size <= SLOW_LIMIT:
+        writers["log.json"] = polars.write_json
+    for name, write in writers.items():
+        write(folder / name)
+        yield name, (folder / name,)
+        if name != "log.csv":
+            (folder / name).unlink()
+
+
+def tasks(size, folder):
+    games = fm.datasets.league(size, max(size // 20, 20), activity=2.5, rating_noise=100)
+    for name, arguments in routes(workloads.as_table(games), folder):
+        yield f"Elo from {name}", lambda arguments=arguments: fm.Elo().fit(*arguments)
+    path, fitted = folder / "log.csv", fm.MElo().fit(games)
+    sequential = [
+        fm.Elo("fide", period="month"),
+        fm.ClassicMElo(),
+        fm.Glicko2(period="week"),
+        fm.MElo(),
+    ]
+    for model in [*sequential, fm.BradleyTerry(), *[fm.BatchMElo()] * (size < SLOW_LIMIT)]:
+        yield f"{model!r} from CSV", lambda model=model: model.fit(path)
+    yield "NoisyElo", lambda: fm.NoisyElo().fit(games)
+    yield "calibration", lambda: fm.calibration(games)
+    yield "MElo.leaderboard", fitted.leaderboard
+    yield "MElo.predict", lambda: fitted.predict(games)
+    yield "MElo.fit_predict", lambda: fm.MElo().fit_predict(games)
+    yield "MElo.fit_transform", lambda: fm.MElo().fit_transform(games)
+    yield "MElo.history", lambda: fitted.history(games, players=games.players[:3])
+    yield "evaluate Elo and MElo", lambda: fm.evaluate([fm.Elo(), fm.MElo()], games)
+    yield "tune Elo", lambda: fm.tune(fm.Elo(), games)
+    yield "bootstrap Elo, 10 resamples", lambda: fm.bootstrap(fm.Elo(), games, 10)
+    for command in (["rate"], ["rate", "--out", "table.csv"], ["convert", "--out", "copy.parquet"]):
+        line = [sys.executable, "-m", "fastmelo", *command, path]
+        yield (
+            f"fastmelo {' '.join(command)}",
+            lambda line=line: subprocess.run(line, cwd=folder, capture_output=True, check=True),
+        )
+
+
+def main(sizes):
+    warnings.simplefilter("ignore", fm.errors.LogWarning)
+    pa.array([0])  # pyarrow imports pandas on first use
+    seconds = {}
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            for name, work in tasks(size, Path(folder)):
+                for _ in range(1 + (size < SLOW_LIMIT)):  # the first may be mostly imports
+                    started = time.perf_counter()
+                    work()
+                seconds.setdefault(name, {})[size] = time.perf_counter() - started
+    print(
+        "| Seconds |",
+        " | ".join(f"{size:,} games" for size in sizes),
+        "|\n|---|" + "--:|" * len(sizes),
+    )
+    for name, row in seconds.items():
+        print(f"| {name} |", " | ".join(f"{row[s]:.2g}" if s in row else "" for s in sizes), "|")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]] or [1000, 1_000_000])

@@ -1,0 +1,160 @@
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import fastmelo as fm
+from fastmelo.cli import main
+from fastmelo.cli.arguments import MODELS
+from tests.logs import assert_same, frame
+
+LOG = frame()
+
+
+@pytest.fixture(autouse=True)
+def _folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LOG.to_csv("log.csv", index=False)
+
+
+def run(command, *more, code=0, **options):
+    result = CliRunner().invoke(main, [*command.split(), *more], catch_exceptions=False, **options)
+    assert result.exit_code == code, result.stderr
+    return result
+
+
+def table_of(result):
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_rate_gives_the_librarys_ratings(kind):
+    table = table_of(run(f"rate log.csv --model {kind} --out -")).set_index("player")
+    model = getattr(fm, MODELS[kind])().fit(LOG)
+    assert table.rating[model.players_].tolist() == pytest.approx(model.ratings_, abs=1e-9)
+    assert (table.rating - 2 * table.get("deviation", 0)).is_monotonic_decreasing
+
+
+def test_the_summary_goes_to_stderr():
+    result = run(
+        "rate - --top 1 --errors skip", input="White,Black,Result\nx,y,1-0\nx,y,*\nx,y,7\n"
+    )
+    assert result.stdout.splitlines()[1].split()[:2] == ["1", "x"]
+    for fact in (
+        "1 games, 2 players",
+        "a = White",
+        "1 no result",
+        "1 score outside",
+        "from cycles",
+    ):
+        assert fact in result.stderr
+
+
+def test_tables_and_pictures_are_written():
+    for name in ("t.csv", "t.parquet", "t.json"):
+        run(f"rate log.csv --model elo --set k_factor=10 --min-games 30 --out {name} --plot p.png")
+    expected = fm.Elo(10).fit(LOG).leaderboard(30)
+    pd.testing.assert_frame_equal(pd.read_parquet("t.parquet"), expected)
+    assert pd.read_csv("t.csv").player.tolist() == expected.player.tolist()
+    assert [
+        row["rating"] for row in json.loads(Path("t.json").read_text())
+    ] == expected.rating.tolist()
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_names_stay_text():
+    log = "a,b,score\n=1+1,[red]\x1b[2J,1\n"
+    assert r"[red]\x1b[2J" in run("rate -", input=log).stdout
+    assert table_of(run("rate - --out -", input=log)).player[0] == "'=1+1"
+
+
+@pytest.mark.parametrize(
+    ("command", "log", "message"),
+    [
+        (
+            "rate bad.csv",
+            "a,b,score\nx,y,1\nx,y,maybe\n",
+            "bad.csv, line 3: unknown result 'maybe'",
+        ),
+        (
+            "rate bad.csv",
+            "a,b,score\nx,y,time=\n",
+            "'time='; name the result's column with --score;",
+        ),
+        ("rate bad.csv", "a,b,score,date\nx,y,1,03/04/2024\n", "--dayfirst or --no-dayfirst"),
+        ("rate bad.csv", "a,b,score\n", "empty"),
+        ("rate absent.csv", "", "no such file"),
+        ("rate log.csv --out log.csv", "", "also an input"),
+        ("rate log.csv --save log.csv", "", "also an input"),
+        ("rate log.csv --out nowhere/t.csv", "", "cannot write"),
+        ("rate log.csv --set eta=1", "", "MElo has no 'eta'"),
+        ("rate log.csv --resume bad.csv", "a,b", "not a fastmelo model"),
+        ("rate log.csv --model classic --set eta2=99", "", "eta2"),
+        ("convert log.csv bad.csv", "a,b", "bad.csv exists"),
+        ("calibrate log.csv", "", "--rating-a"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(command, log, message):
+    Path("bad.csv").write_text(log)
+    result = run(command, code=2)
+    assert message in result.stderr
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def test_a_nightly_run_on_a_growing_file():
+    daily = LOG.assign(time=LOG.time.dt.floor("D"))
+    for size in (100, 110, 110, 600):
+        daily[:size].to_csv("log.csv", index=False)
+        result = run("rate log.csv --save m.npz --resume m.npz")
+    assert "600 games (490 new)" in result.stderr
+    assert "110 already rated" in result.stderr
+    assert_same(fm.load("m.npz"), fm.MElo().fit(daily))
+    assert "--overlap skip" in run("rate log.csv --resume m.npz --overlap raise", code=2).stderr
+
+
+def test_predict():
+    run("rate log.csv --save m.npz")
+    (a, b), model = LOG.loc[0, ["a", "b"]], fm.load("m.npz")
+    for source in ("m.npz", "log.csv"):
+        assert f"{model.expect(a, b):.4f}" in run(f"predict {source} {a} {b}").stdout
+    assert f"did you mean '{a}'" in run(f"predict m.npz {a}x {b}", code=2).stderr
+    Path("next.csv").write_text(f"home,away,neutral\n{a},{b},yes\n{b}x,{a},no\n")
+    result = run("predict m.npz --fixtures next.csv --out -")
+    assert table_of(result).expected[0] == pytest.approx(model.expect(a, b, neutral=True))
+    assert f"did you mean '{b}'" in result.stderr
+
+
+def test_evaluate_and_tune():
+    table = table_of(run("evaluate log.csv --model elo --model melo --out -"))
+    assert table.log_loss.tolist() == pytest.approx(
+        [m.fit(LOG).log_loss_ for m in (fm.Elo(), fm.MElo())]
+    )
+    assert "±" in run("evaluate log.csv").stdout
+    assert run("tune log.csv --grid k_factor=0,30,900").stdout == "--set k_factor=30\n"
+    assert "held-out" in run("tune log.csv --save m.npz").stderr
+    assert fm.load("m.npz").k_factor == fm.tune(fm.Elo(), LOG).best_params["k_factor"]
+
+
+def test_simulate_and_calibrate():
+    run("simulate rated.parquet --games 20000 --players 900 --rating-noise 110")
+    model = fm.NoisyElo().fit("rated.parquet")
+    result = run("calibrate rated.parquet --plot")
+    assert f"{model.elo_log_loss_:.5f} by the Elo formula, {model.log_loss_:.5f}" in result.stdout
+    assert Path("calibration.png").exists()
+    assert len(table_of(run("simulate --game rps --games 7"))) == 7
+
+
+def test_convert():
+    run("convert log.csv log.parquet")
+    run(f"convert log.parquet --out some.csv --where a~^{LOG.a[0]}$")
+    assert_same(fm.MElo().fit("log.parquet"), fm.MElo().fit(LOG))
+    assert len(fm.read_games("some.csv")) == sum(LOG.a == LOG.a[0])
+
+
+def test_the_demo_shows_the_cycle():
+    row = next(line for line in run("demo").stdout.splitlines() if line.startswith("paper beats"))
+    elo, melo = map(float, row.split()[-2:])
+    assert elo < 0.7 < 0.85 < melo

@@ -1,0 +1,170 @@
+"""How well `MElo` predicts, and whether its leaderboard can be believed."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+import fastmelo as fm
+from fastmelo.datasets import cyclic_game, cyclic_truth, league
+
+pytestmark = pytest.mark.filterwarnings("ignore:names that differ only in case")
+
+# Second-half log loss of the best of Elo, classic mELO and Glicko, each tuned on that half.
+BEST_PEER = {
+    "afl": 0.6010,
+    "epl": 0.6295,
+    "football": 0.5701,
+    "nfl": 0.6587,
+    "lichess_arena": 0.5871,
+    "tennis": 0.6145,
+    "llmfao": 0.6438,
+    "street_fighter": 0.6872,
+    "starcraft": 0.5998,
+    "pokemon": 0.2861,
+}
+ELO_WITH_ADVANTAGE = {
+    "afl": 0.5882,
+    "epl": 0.6134,
+    "football": 0.5615,
+    "nfl": 0.6460,
+    "lichess_arena": 0.5965,
+}
+
+
+@pytest.fixture(scope="module")
+def logs(shared):
+    return {name: fm.read_games(shared / f"data/logs/{name}.parquet") for name in BEST_PEER}
+
+
+def second_half(games, **params):
+    half = len(games) // 2
+    fits = (fm.MElo(random_state=seed, **params).fit_predict(games) for seed in range(5))
+    return [fm.metrics.log_loss(games.score[half:], expected[half:]) for expected in fits]
+
+
+def test_it_beats_tuned_peers(logs):
+    losses = np.array([second_half(games, advantage=0) for games in logs.values()])
+    gains = np.array(list(BEST_PEER.values())) - losses.mean(axis=1)
+    assert gains.min() > -0.001
+    assert gains.mean() > 0.008
+    assert np.ptp(losses, axis=1).max() < 0.01
+
+
+@pytest.mark.parametrize("name", ELO_WITH_ADVANTAGE)
+def test_it_learns_the_advantage(logs, name):
+    games = (
+        logs[name] if logs[name].neutral is not None else fm.read_games(logs[name], neutral=False)
+    )
+    assert np.mean(second_half(games)) < ELO_WITH_ADVANTAGE[name] + 0.001
+
+
+def noise_study_error(model, replications):
+    errors = []
+    cells = itertools.product((0.01, 0.05, 0.1, 0.2, 0.3, 0.4), (250, 500, 1000, 2000))
+    for cell, (noise, size) in enumerate(cells):
+        truth = cyclic_truth("rpsfw", noise).stack()
+        seeds = range(1000 * cell, 1000 * cell + replications)
+        fits = (model.fit(cyclic_game("rpsfw", size, noise, seed)) for seed in seeds)
+        errors.append(
+            np.mean([(fit.predict(list(truth.index)) - truth.to_numpy()) ** 2 for fit in fits])
+        )
+    return np.exp(np.log(errors).mean())
+
+
+@pytest.mark.parametrize(
+    ("model", "replications", "limit"), [(fm.MElo(), 100, 0.0021), (fm.BatchMElo(), 12, 0.0014)]
+)
+def test_the_noise_study(model, replications, limit):
+    assert noise_study_error(model, replications) < limit
+
+
+def coverage(games, model):
+    misses = model.ratings_ - games.skills
+    return np.mean(np.abs(misses - misses.mean()) < 1.96 * model.deviations_)
+
+
+@pytest.mark.parametrize("drift", [0, 100])
+@pytest.mark.parametrize(("games_each", "spread"), [(30, 200), (100, 100), (100, 350), (400, 200)])
+def test_intervals_hold_the_true_skill(games_each, spread, drift):
+    games = league(500 * games_each, 1000, spread=spread, drift=drift, draws=0)
+    assert 0.9 <= coverage(games, fm.MElo().fit(games)) <= 0.99
+
+
+def test_a_league_that_pairs_equals():
+    games = league(100_000, 1000, spread=288, pairing=100, draws=0, activity=0, rating_noise=50)
+    model, started = fm.MElo().fit(games), fm.MElo(initial_rating="log").fit(games)
+    assert model.ratings_.std() > 200
+    assert coverage(games, model) > 0.88
+    assert started.ratings_.std() == pytest.approx(288, rel=0.1)
+    assert coverage(games, started) > 0.9
+
+
+@pytest.mark.parametrize("name", BEST_PEER)
+def test_a_win_never_lowers_a_rating(logs, name):
+    games = logs[name][:30_000]
+    before, after = fm.MElo().fit_transform(games), fm.MElo().history(games).rating.to_numpy()
+    gains = after.reshape(-1, 2) - before[["rating_a", "rating_b"]].to_numpy()
+    assert np.append(gains[games.score == 1, 0], gains[games.score == 0, 1]).min() > 0
+
+
+def test_alternating_results_never_put_the_leader_second():
+    model = fm.MElo()
+    for _ in range(300):
+        model.update("x", "y", 1)
+        assert model.rating("x") > model.rating("y")
+        model.update("x", "y", 0)
+
+
+def test_rock_paper_and_scissors_end_level():
+    fits = [fm.MElo().fit(cyclic_game("rps", 3000, 0.2, seed)) for seed in range(20)]
+    assert np.median([np.ptp(fit.ratings_) for fit in fits]) < 30
+    assert min(fit.cycle_share_ for fit in fits) > 0.9
+    assert fm.MElo().fit(league(20_000, 50)).cycle_share_ < 0.02
+
+
+@pytest.mark.parametrize("row", [3, 2000])
+@pytest.mark.parametrize("date", ["1900-01-01", "2200-01-01"])
+def test_one_bad_date_costs_little(logs, row, date):
+    log = logs["afl"].to_frame()
+    clean = fm.MElo().fit(log).log_loss_
+    log.loc[row, "time"] = pd.Timestamp(date)
+    assert fm.MElo().fit(log).log_loss_ < clean + 0.001
+
+
+@pytest.mark.parametrize("k", [0, 2, 64])
+def test_no_order_of_times_or_weights_gives_nan(k):
+    rng, model = np.random.default_rng(0), fm.MElo(k)
+    for _ in range(2000):
+        time, weight = rng.choice([0, 1, 5e-300, -1e7, 1e7]), rng.choice([0, 1e-9, 1, 1, 1, 1e9])
+        model.update(rng.integers(6), rng.integers(6), rng.random(), time=time, weight=weight)
+    assert np.isfinite([*model.ratings_, *model.deviations_, model.log_loss_]).all()
+
+
+def test_a_grouped_log_ranks_as_bradley_terry_does(logs):
+    model = fm.MElo().fit(logs["llmfao"])
+    assert model.grouped_
+    assert spearmanr(model.ratings_, fm.BradleyTerry().fit(logs["llmfao"]).ratings_)[0] > 0.98
+
+
+def test_a_league_sorted_by_winner_ranks_near_its_truth():
+    games = league(10_000, 100, draws=0, activity=0)
+    winners = np.where(games.score == 1, games.a, games.b)
+    model = fm.MElo().fit(games[np.argsort(winners, kind="stable")], time=False)
+    assert spearmanr([model.rating(player) for player in games.players], games.skills)[0] > 0.85
+
+
+@pytest.mark.parametrize("model", [fm.MElo(), fm.BradleyTerry()], ids=repr)
+def test_no_advantage_is_learned_where_the_winner_is_always_first(model):
+    log = league(3000, 30, draws=0).to_frame()
+    won = log.score == 1
+    ordered = log.assign(
+        a=log.a.where(won, log.b), b=log.b.where(won, log.a), score=1, neutral=False
+    )
+    fitted = model.clone().fit(ordered)
+    assert fitted.advantage_ == 0
+    np.testing.assert_allclose(
+        list(map(fitted.rating, log.a)), list(map(model.fit(log).rating, log.a)), atol=15
+    )

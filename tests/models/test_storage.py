@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fastmelo as fm
+from fastmelo.errors import ModelFileError, OverlapError
+from fastmelo.models.storage import FORMAT_VERSION, MODULES
+from tests.logs import assert_same, frame
+
+SAVED = Path(__file__).parents[1] / "saved"
+KEPT = sorted(SAVED.glob("format-*/*.npz"))
+
+
+@pytest.fixture
+def path(tmp_path):
+    fm.MElo().fit(frame()).save(tmp_path / "model.npz")
+    return tmp_path / "model.npz"
+
+
+def test_every_model_has_a_kept_file_of_this_format():
+    kept = (SAVED / f"format-{FORMAT_VERSION}").glob("*.npz")
+    assert {type(fm.load(file)).__name__ for file in kept} == set(MODULES)
+
+
+@pytest.mark.parametrize("file", KEPT, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_a_kept_file_opens_whole(file):
+    model, log = fm.load(file), pd.read_csv(file.with_name("log.csv"))
+    expected = json.loads(file.with_name("expected.json").read_text())[file.stem]
+    assert model.predict(log[:10]) == pytest.approx(expected["predict"], abs=1e-9)
+    if hasattr(model, "partial_fit"):
+        with pytest.raises(OverlapError):
+            model.partial_fit(log[:80])
+        assert model.partial_fit(log, overlap="skip").n_games_ == len(log)
+        assert model.log_loss_ == pytest.approx(expected["log_loss"], abs=1e-9)
+    if hasattr(model, "ratings_"):
+        assert model.ratings_ == pytest.approx(expected["ratings"], abs=1e-7)
+
+
+def test_parameters_of_every_kind_survive(tmp_path):
+    ratings = pd.Series({7: np.int64(1800), "x": 1200.5})
+    model = fm.Elo(np.float32(20), ratings, period=np.timedelta64(3, "D")).fit(frame())
+    loaded = fm.load(model.save(tmp_path / "no suffix") and tmp_path / "no suffix")
+    assert (loaded.initial_rating, loaded.period) == ({7: 1800, "x": 1200.5}, timedelta(3))
+    assert_same(loaded, model)
+    assert (
+        repr(fm.load(fm.Glicko2(0.3).save(tmp_path / "new") and tmp_path / "new"))
+        == "Glicko2(tau=0.3)"
+    )
+
+
+def test_damage_anywhere_is_an_error_or_harmless(path):
+    whole, original = path.read_bytes(), fm.load(path)
+    for at in range(0, len(whole), 97):
+        path.write_bytes(whole[:at])
+        with pytest.raises(ModelFileError, match="damaged"):
+            fm.load(path)
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x40]) + whole[at + 1 :])
+        try:
+            loaded = fm.load(path)
+        except ModelFileError:
+            continue
+        assert np.array_equal(loaded.ratings_, original.ratings_)
+
+
+@pytest.mark.parametrize("name", ["rows", "memory", "counts", "name_offsets", "names"])
+def test_arrays_that_do_not_fit_are_refused(path, name):
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {name: arrays[name][:-1]})
+    with pytest.raises(ModelFileError, match="damaged"):
+        fm.load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(path):
+    np.savez(
+        path, fastmelo=np.frombuffer(json.dumps({"format": FORMAT_VERSION + 1}).encode(), np.uint8)
+    )
+    with pytest.raises(ModelFileError, match="newer fastmelo"):
+        fm.load(path)
+
+
+def test_a_kill_during_save_leaves_the_old_file(path):
+    before = path.read_bytes()
+    script = (
+        "import os, sys, numpy, fastmelo\n"
+        "def die(file, **arrays): file.write(b'PK'); file.flush(); os.kill(os.getpid(), 9)\n"
+        "numpy.savez = die\n"
+        "fastmelo.Elo().save(sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -9
+    assert path.read_bytes() == before
