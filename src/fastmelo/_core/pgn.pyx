@@ -85,6 +85,8 @@ cdef void close_tag(const uint8_t* data, Py_ssize_t end, Tag* tag) noexcept nogi
     cdef Py_ssize_t at, after
     tag.value_end, tag.end = -1, end
     for at in range(tag.value, end):
+        if tag.end <= at and is_blank(data[at - 1]) and opens_tag(data, at, end, &following):
+            return  # moves, and then the next game, on the same line
         if data[at] != c'"':
             continue
         after = skip_blanks(data, at + 1, end)

@@ -66,7 +66,8 @@ class Games:
             if values is not None:
                 table.add(name, values)
         headers = ("score", "a", "b")
-        reading, _ = choose_reading(headers, *map(table.sample, headers), strict=True)
+        results, first, second = map(table.sample, headers)
+        reading, _ = choose_reading(headers, results, first, second, strict=True)
         plan = Plan({name: name for name in table.header}, reading)
         assembly = Assembly(table.names_for(plan))
         self.batch = concatenate(list(assembly.batches([table.drafts(plan, assembly.names)])))

@@ -18,6 +18,7 @@ from fastmelo.games.values import (
     MAX_AMOUNT,
     read_amounts,
     read_flags,
+    read_margins,
     read_optional,
     read_ratings,
 )
@@ -93,10 +94,13 @@ class Plan:
             codes, spellings = distinct(table[source])
             matches = _matcher(wanted)
             verdicts.reject(np.array([not matches(s) for s in spellings], bool)[codes], FILTERED)
-        columns = {} if self.fixtures else self._read_results(raw, verdicts)
+        columns: dict[str, Array] = {} if self.fixtures else self._read_results(raw, verdicts)
         for side in PLAYER_FIELDS:
             columns[side] = self._read_players(raw[side], names, verdicts)
         columns |= _read_details(raw, names, verdicts)
+        if "margin" in raw:
+            strict = isinstance(self.reading, Spelled) and not self.reading.nan_is_unplayed
+            columns["margin"] = read_margins(raw["margin"], verdicts, may_be_missing=not strict)
         if self.neutral is not None:
             columns["neutral"] = np.full(verdicts.size, self.neutral, np.uint8)
         stamps = Stamps.read(raw["time"], raw.get("clock"), verdicts) if "time" in raw else None
@@ -135,8 +139,6 @@ def _read_details(raw: dict[str, Column], names: Names, verdicts: Verdicts) -> d
     for name, column in raw.items():
         if name == "weight":
             columns[name] = read_amounts(column, name, verdicts, 0)
-        elif name == "margin":
-            columns[name] = np.abs(read_amounts(column, name, verdicts, -MAX_AMOUNT))
         elif name == "neutral":
             columns[name] = read_flags(column, verdicts)
         elif name == "tiebreak":
@@ -155,7 +157,7 @@ def _matcher(wanted: Any) -> Any:
     if isinstance(wanted, re.Pattern):
         return wanted.search
     several = isinstance(wanted, Collection) and not isinstance(wanted, str | bytes)
-    accepted = set()
+    accepted: set[str | int] = set()
     for value in wanted if several else [wanted]:
         if isinstance(value, bool | np.bool_):
             word = str(bool(value))

@@ -21,17 +21,17 @@ UNKNOWN, EMPTY, TOO_LONG, NOT_UTF8 = -1, -2, -3, -4
 
 # Unicode's spaces, and the invisible marks that copying text leaves at its ends.
 _PADDING = (
-    " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\u200b\u200e\u200f\ufeff"
+    "\0 \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\u200b\u200e\u200f\ufeff"
     + "".join(map(chr, range(0x2000, 0x200B)))
 )
 
 
 def canonical(spelling: bytes) -> str | int:
-    """The trimmed, composed form of a name, or the code for why it is not one."""
+    """A name trimmed, composed and with plain spaces, or the code for why it is not one."""
     if len(spelling) > MAX_NAME_BYTES:
         return TOO_LONG
     try:
-        name = unicodedata.normalize("NFC", spelling.decode().strip(_PADDING))
+        name = unicodedata.normalize("NFC", spelling.decode().strip(_PADDING).replace("\xa0", " "))
     except UnicodeDecodeError:
         return NOT_UTF8
     return UNKNOWN if name == "?" else name or EMPTY

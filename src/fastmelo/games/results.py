@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastmelo._core.text import Text
-from fastmelo.arrays import Floats
+from fastmelo.arrays import Array, Floats
 from fastmelo.games.columns import Column, as_text, distinct
-from fastmelo.games.players import canonical
+from fastmelo.games.players import MAX_NAME_BYTES, Players
 from fastmelo.games.values import (
     MAX_AMOUNT,
     MISSING,
@@ -63,7 +63,7 @@ class Spelled:
     def between(cls, first: str, second: str, sample: Column, strict: bool = False) -> "Spelled":
         """The vocabulary of a result column whose players' columns have these headers."""
         first, second = squeezed(first), squeezed(second)
-        sides = {}
+        sides: dict[str, float] = {}
         for words in SIDES:
             swapped = first.startswith("away" if words[0] == "h" else words[1])
             sides |= {words[0]: float(not swapped), words[1]: float(swapped)}
@@ -98,23 +98,31 @@ class WinnerNamed:
     def read(self, result: Column, a: Column, b: Column, verdicts: Verdicts) -> Floats:
         winner, first, second = as_text(result), as_text(a), as_text(b)
         is_first, is_second = winner.equals(first), winner.equals(second)
-        scores = 0.5 + 0.5 * is_first - 0.5 * is_second
+        scores: Floats = 0.5 + 0.5 * is_first - 0.5 * is_second
         rest = np.flatnonzero(~(is_first | is_second))
+        rest = self._match_respelled(rest, (winner, first, second), scores)
         codes, spellings = distinct(winner.take(rest))
         meanings = [SPELLINGS.get(squeezed(spelling), UNKNOWN) for spelling in spellings]
         for reason in (UNPLAYED, FORFEIT, ABORTED):
             matches = np.array([meaning is reason for meaning in meanings], bool)
             verdicts.reject(rest[matches[codes]], reason)
         unexplained = np.array([m not in (0.5, UNPLAYED, FORFEIT, ABORTED) for m in meanings], bool)
-        unknown = []
-        for row in rest[unexplained[codes]].tolist():  # the same name, spaced or composed otherwise
-            name = canonical(winner[row])
-            if name in (players := (canonical(first[row]), canonical(second[row]))):
-                scores[row] = name == players[0]
-            else:
-                unknown.append(row)
-        verdicts.reject(np.array(unknown, np.intp), UNKNOWN, result)
+        verdicts.reject(rest[unexplained[codes]], UNKNOWN, result)
         return scores
+
+    @staticmethod
+    def _match_respelled(rows: Array, columns: tuple[Text, ...], scores: Floats) -> Array:
+        """Score the rows whose winner is a player spaced or composed otherwise; return the rest."""
+        odd = np.zeros(len(rows), bool)
+        for column in columns:
+            odd[column.take(rows).unusual(MAX_NAME_BYTES)] = True
+        if not odd.any():
+            return rows
+        players, doubtful = Players(), rows[odd]
+        winner, first, second = (players.encode(column.take(doubtful)) for column in columns)
+        named = (winner >= 0) & ((winner == first) | (winner == second))
+        scores[doubtful[named]] = (winner == first)[named]
+        return np.delete(rows, np.flatnonzero(odd)[named])
 
 
 def choose_reading(

@@ -75,7 +75,7 @@ class Stamps:
     def spelling_at(self, row: int) -> str:
         at = int(np.searchsorted(self.rows, row))
         if at < len(self.rows) and self.rows[at] == row:
-            return self.spellings[self.codes[at]]
+            return self.spellings[int(self.codes[at])]
         return f"{self.values[row]:.17g}"
 
 
@@ -142,8 +142,7 @@ class Timeline:
             return numbers
         if self._unit:
             return numbers / self._unit
-        values, codes = np.unique(numbers, return_inverse=True)
-        return np.array([read_date(f"{value:.15g}")[0] for value in values.tolist()]).take(codes)
+        return _spelled_out(numbers)
 
     def _choose_unit(self, numbers: Floats) -> None:
         sample = numbers[:_DECIDING_VALUES]
@@ -153,11 +152,24 @@ class Timeline:
             return
         typical = np.sort(np.abs(sample))[len(sample) // 2]
         self._unit = next((unit for start, unit in EPOCH_UNITS if typical >= start), None)
-        if self._unit is None and (self.dated or 14e6 < typical < 22e6):
-            readings = np.array([read_date(f"{value:.15g}")[0] for value in sample.tolist()])
-            if self.dated or np.isfinite(readings).mean() > 0.9:
-                self._unit = SPELLED_OUT
+        compact = 14e6 < typical < 22e6 or 14e12 < typical < 22e12
+        if (self._unit is None and self.dated) or (
+            compact and np.isfinite(_spelled_out(sample)).mean() > 0.9
+        ):
+            self._unit = SPELLED_OUT
         self.dated = self._unit is not None
+
+
+def _spelled_out(numbers: Floats) -> Floats:
+    """Epoch seconds of numbers such as 2019, 2019.10, 20181231 and 20181231235900."""
+    timed = (numbers >= 1e13) & (numbers < 1e14)
+    clocks = np.where(timed, numbers, 0) % 1e6
+    days, codes = np.unique(np.where(timed, (numbers - clocks) / 1e6, numbers), return_inverse=True)
+    spellings = (f"{day:.2f}" if round(day, 2) == day else str(day) for day in days.tolist())
+    dates = np.array([read_date(text.removesuffix(".00"))[0] for text in spellings]).take(codes)
+    if timed.any():
+        dates += clocks // 1e4 * 3600 + clocks // 100 % 100 * 60 + clocks % 100
+    return dates
 
 
 def read_times(values: Any, dated: bool | None = None) -> tuple[Floats, bool | None]:

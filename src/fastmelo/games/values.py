@@ -83,7 +83,7 @@ def check_range(
 def read_amounts(
     column: Column, field: str, verdicts: Verdicts, low: float, missing: Reason | None = None
 ) -> Floats:
-    """Weights, margins or points."""
+    """Weights or points."""
     bad = Reason(f"unreadable {field}", f"expected a number from {low:g} to 1e9; {SKIP_REMEDY}")
 
     def understand(spelling: str) -> float | Reason:
@@ -96,6 +96,20 @@ def read_amounts(
     return amounts
 
 
+def read_margins(column: Column, verdicts: Verdicts, may_be_missing: bool) -> Floats:
+    """Absolute gaps in points. A game whose points were not recorded has NaN."""
+    bad = Reason("unreadable margin", f"expected a number from -1e9 to 1e9; {SKIP_REMEDY}")
+
+    def understand(spelling: str) -> float | Reason:
+        if spelling in MISSING and may_be_missing:
+            return math.nan
+        return bad if (margin := number(spelling)) is None else margin
+
+    margins = np.abs(read_values(column, understand, verdicts))
+    verdicts.reject(margins > MAX_AMOUNT, bad, column)
+    return margins
+
+
 def read_flags(column: Column, verdicts: Verdicts) -> Array:
     """Whether each venue is neutral."""
     if not isinstance(column, Text) and column.dtype == bool:
@@ -103,7 +117,8 @@ def read_flags(column: Column, verdicts: Verdicts) -> Array:
     bad = Reason("unreadable neutral flag", f"expected true or false; {SKIP_REMEDY}")
     flags = read_values(column, lambda spelling: FLAGS.get(spelling, bad), verdicts)
     verdicts.reject((flags != 0) & (flags != 1), bad, column)
-    return (flags == 1).view(np.uint8)
+    neutral: Array = flags == 1
+    return neutral.view(np.uint8)
 
 
 def read_neutral(values: Any) -> Array:

@@ -1,8 +1,10 @@
 """Bytes from a file, a pipe or a decoder, behind one interface."""
 
 import codecs
+import io
+import select
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -11,6 +13,21 @@ from fastmelo.arrays import Array
 from fastmelo.io.compression import decode, decoder_for
 
 CHUNK_BYTES = 1 << 18
+
+
+def _reader(file: Any) -> Callable[[int], bytes | str]:
+    """A pipe is waited on outside its lock, which closing it, or exiting, would need."""
+    buffered = isinstance(file, io.BufferedReader) and isinstance(file.raw, io.FileIO)
+    if not buffered or file.seekable() or not hasattr(select, "poll"):
+        return lambda size: file.read(size)
+    ready = select.poll()
+    ready.register(file, select.POLLIN)
+
+    def read(size: int) -> bytes:
+        ready.poll()
+        return b"" if file.closed else bytes(file.read1(size))
+
+    return read
 
 
 class ByteStream:
@@ -25,8 +42,10 @@ class ByteStream:
 
     @classmethod
     def of_file(cls, file: IO[Any], limit: int = sys.maxsize) -> "ByteStream":
+        read = _reader(file)
+
         def chunks() -> Iterator[bytes]:
-            while chunk := file.read(min(CHUNK_BYTES, limit - stream.position)):
+            while chunk := read(min(CHUNK_BYTES, limit - stream.position)):
                 stream.position += len(chunk)
                 yield chunk.encode(errors="surrogateescape") if isinstance(chunk, str) else chunk
 

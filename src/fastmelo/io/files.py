@@ -2,13 +2,14 @@
 
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
 from fastmelo._core.sheet import MAX_RECORD_BYTES
-from fastmelo.errors import LogError
+from fastmelo.errors import LogError, warn
 from fastmelo.games.plan import Draft
 from fastmelo.games.players import Names
 from fastmelo.io import compression
@@ -31,6 +32,7 @@ SUFFIXES = {
 MAGIC = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow"}
 _ZIP = b"PK\x03\x04"
 _STARTS_PGN = re.compile(rb'^(\xef\xbb\xbf)?\[(Event|Site|Date|White|Result) +"', re.MULTILINE)
+_HEAD_LINES = 200  # long records need a longer head, to show what their columns mean
 _BLANK = b" \t\r\n\xef\xbb\xbf"
 
 
@@ -68,7 +70,7 @@ class FileReader:
         on_disk = regular if stream is raw else None  # the bytes can be read again from here
         head = stream.peek(HEAD_BYTES)
         kind = self.options.format or _format_of(name, head)
-        if head.startswith(_ZIP) and kind != "xlsx":
+        if head.startswith(_ZIP) and (kind != "xlsx" or name.lower().endswith(".zip")):
             yield from self._of_zip(on_disk or io.BytesIO(_whole(stream)))
         elif kind in ("parquet", "arrow"):
             from fastmelo.io.columnar import columnar_drafts
@@ -86,6 +88,13 @@ class FileReader:
             if self.options.encoding is not None and not isinstance(file, io.TextIOBase):
                 stream, on_disk, framed = stream.transcoded(self.options.encoding), None, False
                 kind = self.options.format or _format_of(name, stream.peek(HEAD_BYTES))
+            if (
+                stream.truncated
+                and not _breaks(stream.peek(HEAD_BYTES))
+                and self.options.errors == "skip"
+            ):
+                warn(f"{name}: {TRUNCATED} before its first game")
+                return
             for draft in self._of_text(stream, kind, regular if framed else on_disk, framed):
                 self.advance(raw.position)
                 yield draft
@@ -94,18 +103,20 @@ class FileReader:
         self, stream: ByteStream, kind: str, path: Path | None, framed: bool
     ) -> Iterator[Draft]:
         head = stream.peek(HEAD_BYTES)
-        if stream.truncated and (self.options.errors == "raise" or b"\n" not in head):
+        if stream.truncated and self.options.errors == "raise":
             raise LogError(f'{TRUNCATED}; errors="skip" keeps any whole games before the cut')
+        if head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise LogError('line 1 is not UTF-8; give the encoding, such as encoding="utf-16"')
         if len(head) < HEAD_BYTES and not head.strip(_BLANK):
             return
         if kind == "json" and head.lstrip(_BLANK).startswith(b"["):
             yield from self._of_json_array(_whole(stream))
             return
         size = HEAD_BYTES
-        while len(head) == size and b"\n" not in head[:-2] and b"\r" not in head[:-2]:
-            if size > MAX_RECORD_BYTES:
-                raise LogError("line 1: a record is over 16 MiB; is this the right format?")
+        while len(head) == size <= MAX_RECORD_BYTES and _breaks(head) < _HEAD_LINES:
             head = stream.peek(size := min(4 * size, MAX_RECORD_BYTES + 3))
+        if len(head) == size and not _breaks(head[:-2]):
+            raise LogError("line 1: a record is over 16 MiB; is this the right format?")
         text = _text_format(kind)(head, len(head) < size and not stream.truncated, self.options)
         skip_errors = self.options.errors == "skip"
         if path is not None and path.stat().st_size > text.block_bytes // (8 if framed else 1):
@@ -127,6 +138,7 @@ class FileReader:
         return record_drafts(records, self.options, self.names)
 
     def _of_zip(self, source: Path | io.BytesIO) -> Iterator[Draft]:
+        import lzma
         import zipfile
         import zlib
 
@@ -145,10 +157,21 @@ class FileReader:
                 ]
                 for member in [m for m in members if _suffix_format(m)] or members:
                     with archive.open(member) as file:
-                        if file.peek(4).startswith(_ZIP) and _suffix_format(member) != "xlsx":  # type: ignore[attr-defined]
+                        nested = file.peek(4).startswith(_ZIP)  # type: ignore[attr-defined]
+                        if nested and not member.lower().endswith(".xlsx"):
                             raise LogError(f"{member} is an archive within an archive; unpack it")
                         yield from FileReader(self.options, self.names).drafts(file)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        except LogError:
+            raise
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            lzma.LZMAError,
+            EOFError,
+            OSError,
+            RuntimeError,
+            ValueError,
+        ) as error:
             raise LogError(f"the zip archive is damaged, cut short or locked ({error})") from error
 
 
@@ -156,6 +179,10 @@ def _named(drafts: Iterator[Draft], name: str) -> Iterator[Draft]:
     for draft in drafts:
         draft.source = f"{name}: {draft.source}" if draft.source else name
         yield draft
+
+
+def _breaks(data: bytes) -> int:
+    return data.count(b"\n") or data.count(b"\r")
 
 
 def _whole(stream: ByteStream) -> bytes:

@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import numpy as np
-
 from fastmelo._core.pgn import scan_pgn
 from fastmelo.arrays import Array
 from fastmelo.games.columns import Column
@@ -13,7 +11,7 @@ from fastmelo.io.planning import Header, make_plan
 from fastmelo.io.textformat import Scanned, TextFormat, writable
 
 TAG = re.compile(rb'\[[ \t]*([\w+#=:-]{1,100})[ \t]*"')
-_ENDING = re.compile(rb"(?:^|\s)(?:1-0|0-1|1/2-1/2|\*)\s")
+_ENDING = re.compile(rb"(?:^|\s)(?:1-0|0-1|1/2-1/2|\*)(?!\S)")
 # Looked for in every game, whether or not the first games have them.
 _ALWAYS = ("White", "Black", "Result", "UTCDate", "UTCTime", "WhiteElo", "BlackElo")
 
@@ -48,5 +46,6 @@ class Pgn(TextFormat):
         return columns[: len(self.plan.wanted)], lines, flaws, consumed, line_count
 
     def whole_part(self, rest: Array) -> int:
-        ending = _ENDING.search(np.append(rest, np.uint8(10)).tobytes())
-        return min(ending.end(), len(rest)) if ending else 0
+        # After an unclosed `{`, several games may be left over.
+        endings = _ENDING.finditer(rest.tobytes())
+        return max((ending.end() for ending in endings), default=0)

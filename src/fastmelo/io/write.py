@@ -21,7 +21,7 @@ _ORDER = ("time", "a", "b", "score")
 
 
 def write_games(batches: Iterable[Batch], target: str | os.PathLike[str] | IO[bytes]) -> None:
-    """Stream a log to a .parquet or .csv path, replaced only once it is whole, or as CSV to a file."""
+    """Stream a log to a .parquet or .csv path, replaced once it is whole, or as CSV to a file."""
     if not isinstance(target, str | os.PathLike):
         _write_tables(_tables(batches), target, ".csv")
         return
