@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 REMOTE_WINDOW = 32  # tasks in flight on an executor whose size is unknown
+WAKE_SECONDS = 0.1  # a Ctrl-C that lands just before a wait, or on another thread, does not end it
 
 
 def core_count() -> int:
@@ -71,6 +72,12 @@ def _submit_ahead(
             future.cancel()
 
 
+def _receive(queue: Queue[Item]) -> Item:
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=WAKE_SECONDS)
+
+
 def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
     """Iterate on another thread: a daemon, so that a stalled pipe cannot hold up Ctrl-C."""
     handover: Queue[tuple[bool, Any]] = Queue(depth)
@@ -88,7 +95,7 @@ def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
 
     threading.Thread(target=produce, name="fastmelo", daemon=True).start()
     try:
-        while (message := handover.get())[0]:
+        while (message := _receive(handover))[0]:
             yield message[1]
         if message[1] is not None:
             raise message[1]

@@ -32,6 +32,8 @@ DIALECTS = {
     "ragged": 'a,b,score,note\nann,bo,1\nbo,cy,0.5,x,y\ncy,ann,0,"two\nlines"\n',
     "unused bytes": b"n\xf6te,a,b,score\n\xff,ann,bo,1\n\0,bo,cy,0.5\n,cy,ann,0\n",
     "joined": CSV.replace("bo,cy", "\ufeffa,b,score\r\nbo,cy"),
+    "joined, quoted otherwise": CSV.replace("bo,cy", '"a","b","score",,\nbo,cy'),
+    "joined, unquoted": QUOTED + "a,b,score\n",
     "dos end": CSV + "\x1a",
 }
 

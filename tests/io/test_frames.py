@@ -111,6 +111,12 @@ def test_times(library):
             assert times(read_games(library(COLUMNS | {"date": column}))) == [shown] * 3
 
 
+def test_ids_of_over_64_bits():
+    ids = pl.Series([2**70, 2**70 + 1], dtype=pl.Int128)
+    games = read_games(pl.DataFrame({"a": ids, "b": ids.reverse(), "score": [1, 0]}))
+    assert games.players.tolist() == [str(2**70), str(2**70 + 1)]
+
+
 def test_pairs_and_scores():
     pairs = np.array([[0, 1], [1, 2]])
     assert_rated_as(Elo().fit(pairs, [1, 0.5]), [("0", "1", 1), ("1", "2", 0.5)])

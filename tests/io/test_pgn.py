@@ -34,6 +34,7 @@ CASES = {
     "preamble": "Games of the club\n\n" + PGN,
     "no result tag": re.sub(r"\[Result.*\n", "", PGN),
     "starred result tag": re.sub(r"\[Result.*", '[Result "*"]', PGN),
+    "result touching a variation": re.sub(r"\[Result.*\n", "", PGN.replace("e5 ", "(1. d4)")),
     "unused bytes": pgn_of(GAMES, '[Site "Köln"]\n', "1. e4 {é}").encode("cp1252"),
 }
 

@@ -98,6 +98,13 @@ def test_joined_streams(packing):
     )
 
 
+def test_json_ids_are_exact_or_refused():
+    line = '{{"a": {0}1, "b": {0}2, "score": 1}}'
+    assert read(line.format(10**18)).players.tolist() == [f"{10**18}1", f"{10**18}2"]
+    with pytest.raises(LogError, match="over 64 bits"):
+        read(line.format(10**20))
+
+
 def test_a_long_zstd_window():
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
     assert rows(read(packer.compress(CSV.encode()) + packer.flush())) == GAMES

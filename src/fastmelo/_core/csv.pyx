@@ -121,14 +121,29 @@ cdef inline bint guards_formula(const uint8_t* data, Py_ssize_t at, Py_ssize_t e
     return at < end and data[at] in b"-+=@"
 
 
+cdef inline bint repeats_header(
+    const uint8_t* data, Py_ssize_t at, Py_ssize_t end, uint8_t delimiter, const uint8_t* header,
+    Py_ssize_t header_length,
+) noexcept nogil:
+    """Joined files may differ in their quotes and trailing separators; `header` has neither."""
+    cdef Py_ssize_t matched = 0
+    while at < end:
+        if matched < header_length and data[at] == header[matched]:
+            matched += 1
+        elif data[at] != c'"' and (matched < header_length or data[at] != delimiter):
+            return False
+        at += 1
+    return matched == header_length
+
+
 cdef inline bint is_filler(
     const uint8_t* data, Record* record, uint8_t delimiter, const uint8_t* header,
     Py_ssize_t header_length,
 ) noexcept nogil:
     """Whether the row is blank, only separators, or the header again."""
     cdef Py_ssize_t at = skip_bom(data, record.start, record.end)
-    if (record.end - at == header_length and header_length and data[at] == header[0]
-            and memcmp(data + at, header, header_length) == 0):
+    if record.end - at >= header_length and repeats_header(
+            data, at, record.end, delimiter, header, header_length):
         return True
     while at < record.end and (
             data[at] == delimiter or is_blank(data[at]) or data[at] == c'"' or data[at] == 0x1A):
@@ -152,6 +167,7 @@ def scan_csv(
     cdef int32_t* field_ends = &bounds[1]
     cdef Sheet sheet = Sheet(wanted.shape[0], size // max(24, len(header)))
     cdef uint8_t* data = &block[0]
+    header = header.replace(b'"', b"").rstrip(bytes([delimiter]))
     cdef const uint8_t* header_bytes = header
     cdef uint32_t found[MARKS_CAPACITY]
     cdef Marks marks = open_marks(data, size, delimiter, found)

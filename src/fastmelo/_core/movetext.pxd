@@ -40,7 +40,7 @@ cdef inline void read_moves(Moves* moves, const uint8_t* data, Py_ssize_t stop) 
         elif byte == c";" or (byte in b"%[" and (at == moves.start or data[at - 1] in b"\r\n")):
             moves.place = IN_LINE_COMMENT
         else:
-            if at != moves.token_end:
+            if at != moves.token_end or (at and data[at - 1] == c")"):
                 moves.token_start = at
             moves.token_end = at + 1
     moves.read = max(moves.read, stop)

@@ -112,6 +112,10 @@ def _sliceable(values: Any) -> Any:
         return values if isinstance(values, list) else list(values)
     if isinstance(values, np.ma.MaskedArray):
         return values.tolist()
+    if library == "polars" and str(values.dtype).endswith(
+        "Int128"
+    ):  # neither NumPy nor Arrow has it
+        values = values.cast(str)
     if library == "polars" and values.dtype.is_integer() and not values.null_count():
         return values.to_numpy()
     if library and len(values.shape) == 1 and not isinstance(values.dtype, np.dtype):

@@ -11,6 +11,7 @@ import numpy as np
 
 from fastmelo.arrays import Array
 from fastmelo.io.compression import decode, decoder_for
+from fastmelo.parallel import WAKE_SECONDS
 
 CHUNK_BYTES = 1 << 18
 
@@ -24,7 +25,8 @@ def _reader(file: Any) -> Callable[[int], bytes | str]:
     ready.register(file, select.POLLIN)
 
     def read(size: int) -> bytes:
-        ready.poll()
+        while not ready.poll(1000 * WAKE_SECONDS):
+            pass
         return b"" if file.closed else bytes(file.read1(size))
 
     return read

@@ -45,7 +45,9 @@ class FileReader:
     advance: Callable[[int], None] = lambda position: None
 
     def drafts(self, source: Path | IO[Any]) -> Iterator[Draft]:
-        name = str(source if isinstance(source, Path) else getattr(source, "name", "the file"))
+        name = str(
+            source if isinstance(source, Path) else getattr(source, "name", "") or "the file"
+        )
         try:
             if isinstance(source, Path):
                 with source.open("rb") as file:

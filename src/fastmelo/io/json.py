@@ -9,7 +9,7 @@ import orjson
 
 from fastmelo._core.sheet import MAX_RECORD_BYTES, Flaw
 from fastmelo.arrays import Array, Codes
-from fastmelo.errors import LogError
+from fastmelo.errors import LogError, quoted
 from fastmelo.games.batch import BATCH_GAMES
 from fastmelo.games.columns import Column, column_of
 from fastmelo.games.plan import Draft, Plan
@@ -63,6 +63,11 @@ def _plan(records: Sequence[Any], options: Options) -> Plan:
     return make_plan(header, lambda path: column_of(_values(records, path)), options)
 
 
+def _is_rounded_id(value: Any) -> bool:
+    """orjson makes a float of an integer that is too long, which would merge players."""
+    return type(value) is float and abs(value) >= 2.0**63
+
+
 def _columns(records: list[Any], plan: Plan, flaws: Codes) -> list[Column]:
     """The wanted columns; rows that cannot supply them are marked in `flaws`."""
     if set(map(type, records)) - {dict}:
@@ -81,6 +86,8 @@ def _columns(records: list[Any], plan: Plan, flaws: Codes) -> list[Column]:
             absent = [type(value) in (object, dict, list) for value in values]
             flaws[absent & (flaws == 0)] = Flaw.MISSING_FIELD
             values = [None if gone else value for gone, value in zip(absent, values, strict=True)]
+        if path in players and float in kinds and any(map(_is_rounded_id, values)):
+            raise LogError(f"{quoted(path)} has an id of over 64 bits; write the ids in quotes")
         columns.append(column_of(values))
     return columns
 
