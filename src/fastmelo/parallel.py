@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
-from queue import Empty, Queue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -72,7 +72,7 @@ def _submit_ahead(
             future.cancel()
 
 
-def _receive(queue: Queue[Item]) -> Item:
+def _receive(queue: SimpleQueue[Item]) -> Item:
     while True:
         with suppress(Empty):
             return queue.get(timeout=WAKE_SECONDS)
@@ -80,14 +80,17 @@ def _receive(queue: Queue[Item]) -> Item:
 
 def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
     """Iterate on another thread: a daemon, so that a stalled pipe cannot hold up Ctrl-C."""
-    handover: Queue[tuple[bool, Any]] = Queue(depth)
-    abandoned = threading.Event()
+    # Ctrl-C can leave the lock of a Queue or an Event held; a SimpleQueue's calls are atomic.
+    handover: SimpleQueue[tuple[bool, Any]] = SimpleQueue()
+    go_on: SimpleQueue[bool] = SimpleQueue()
+    for _ in range(depth):
+        go_on.put(True)
 
     def produce() -> None:
         try:
             for item in items:
                 handover.put((True, item))
-                if abandoned.is_set():
+                if not go_on.get():
                     return
             handover.put((False, None))
         except BaseException as error:
@@ -96,14 +99,15 @@ def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
     threading.Thread(target=produce, name="fastmelo", daemon=True).start()
     try:
         while (message := _receive(handover))[0]:
+            go_on.put(True)
             yield message[1]
         if message[1] is not None:
             raise message[1]
     finally:
-        abandoned.set()
         with suppress(Empty):
             while True:
-                handover.get_nowait()
+                go_on.get_nowait()
+        go_on.put(False)
 
 
 class Behind:
