@@ -11,7 +11,7 @@ from benchmarks import workloads
 from fastmelo._core import cpu
 from fastmelo.parallel import core_count
 
-ROUNDS = 5 if workloads.FULL else 2
+ROUNDS = 3 if workloads.FULL else 2
 ROWS = []
 
 

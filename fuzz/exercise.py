@@ -43,7 +43,8 @@ def scan(kind: int, block: Any, random: Random) -> list[Text]:
             delimiter=random.choice(b",,,,;\t|"),
             wanted=random.choice(WANTED),
             required=3,
-            closing_result=random.choice((-1, 0, 2)),
+            fields=random.choice((1, 3, 4)),
+            result=random.choice((-1, 0, 2)),
             header=b"a,b,score",
         )
     assert 0 <= consumed <= size

@@ -19,7 +19,8 @@ CSV = partial(
     delimiter=ord(","),
     wanted=np.arange(3, dtype=np.int32),
     required=3,
-    closing_result=-1,
+    fields=0,
+    result=-1,
     header=b"",
 )
 PGN = partial(scan_pgn, tags=[tag.encode() for tag in TAGS])

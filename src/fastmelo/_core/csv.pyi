@@ -11,6 +11,7 @@ def scan_csv(
     delimiter: int,
     wanted: NDArray[np.int32],
     required: int,
-    closing_result: int,
+    fields: int,
+    result: int,
     header: bytes,
 ) -> tuple[list[Text], NDArray[np.int32], NDArray[np.int32] | None, int, int]: ...

@@ -15,6 +15,11 @@ cdef enum:
     NEED_MORE = -1
     UNCLOSED = -2
 
+cdef struct Shape:
+    Py_ssize_t required
+    Py_ssize_t fields
+    Py_ssize_t result
+
 cdef struct Record:
     Py_ssize_t start
     Py_ssize_t end
@@ -97,6 +102,21 @@ cdef inline bint read_record(
     return True
 
 
+cdef inline const int32_t* read_plain_record(
+    Marks* marks, Record* record, uint8_t delimiter
+) noexcept nogil:
+    """With no quotes in a record, the marks in hand are its fields' ends. NULL in any other case."""
+    cdef uint32_t* ends = marks.next
+    cdef uint32_t* mark = ends
+    while mark + 1 < marks.end and marks.data[mark[0]] == delimiter:
+        mark += 1
+    if mark + 1 >= marks.end or marks.data[mark[0]] == c'"' or mark[0] + 1 >= marks.size:
+        return NULL
+    record[0] = Record(record.start, mark[0], mark + 1 - ends, 0, False, False)
+    marks.next = mark + 1
+    return <int32_t*>ends
+
+
 cdef inline void unquote(uint8_t* data, Py_ssize_t* start, Py_ssize_t* end) noexcept nogil:
     """Strip enclosing quotes and undouble the inner ones, in place."""
     cdef Py_ssize_t first = skip_bom(data, start[0], end[0]), last = end[0] - 1, at, kept
@@ -106,7 +126,10 @@ cdef inline void unquote(uint8_t* data, Py_ssize_t* start, Py_ssize_t* end) noex
         last -= 1
     if first >= last or data[first] != c'"' or data[last] != c'"':
         return
-    at = kept = first + 1
+    at = first + 1
+    while at < last and data[at] != c'"':
+        at += 1
+    kept = at
     while at < last:
         data[kept] = data[at]
         kept += 1
@@ -116,9 +139,10 @@ cdef inline void unquote(uint8_t* data, Py_ssize_t* start, Py_ssize_t* end) noex
 
 cdef inline bint guards_formula(const uint8_t* data, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
     """Whether a leading apostrophe is there only to stop a spreadsheet running the field."""
+    cdef Py_ssize_t first = at
     while at < end and data[at] == c"'":
         at += 1
-    return at < end and data[at] in b"-+=@"
+    return first < at < end and data[at] in b"-+=@"
 
 
 cdef inline bint repeats_header(
@@ -142,6 +166,8 @@ cdef inline bint is_filler(
 ) noexcept nogil:
     """Whether the row is blank, only separators, or the header again."""
     cdef Py_ssize_t at = skip_bom(data, record.start, record.end)
+    if at < record.end and c'"' < data[at] and data[at] != delimiter and data[at] != header[0]:
+        return False
     if record.end - at >= header_length and repeats_header(
             data, at, record.end, delimiter, header, header_length):
         return True
@@ -151,20 +177,39 @@ cdef inline bint is_filler(
     return at == record.end
 
 
+cdef inline Flaw flaw_of(
+    const uint8_t* data, const Record* record, const int32_t* ends, const Shape* shape
+) noexcept nogil:
+    cdef Py_ssize_t start
+    if unlikely(record.end - record.start > RECORD_LIMIT):
+        return TOO_LONG
+    if unlikely(record.unclosed):
+        return UNCLOSED_QUOTE
+    if unlikely(record.fields < shape.required):
+        return MISSING_FIELD
+    if unlikely(record.fields == shape.fields + 1) and shape.result >= 0:
+        start = ends[shape.result - 1] + 1 if shape.result else record.start
+        if ends[shape.result + 1] - start == 3 and memcmp(data + start, b"0,5", 3) == 0:
+            return SPLIT_DECIMAL
+    return SOUND
+
+
 def scan_csv(
     uint8_t[::1] block, bint final, Py_ssize_t stop, *, uint8_t delimiter,
-    const int32_t[::1] wanted, Py_ssize_t required, Py_ssize_t closing_result, bytes header,
+    const int32_t[::1] wanted, Py_ssize_t required, Py_ssize_t fields, Py_ssize_t result,
+    bytes header,
 ):
     """Scan the whole records that start before `stop`; quoted fields are rewritten in place.
 
-    A row with fewer than `required` fields is flawed. `closing_result` is the result's column if
-    it is the header's last, else -1: a `0,5` there must not be read as 0 and a spare field.
+    A row with fewer than `required` fields is flawed. So is one with a field more than the
+    header's `fields` and `0,5` at the `result` (-1 if there is none), which must not be read as 0.
     """
     if block.shape[0] > INT32_MAX - 128 or np.min(wanted) < 0 or delimiter in b'\0"\r\n':
         raise ValueError("the block, the columns or the delimiter cannot be scanned")
-    cdef Py_ssize_t last = max(np.max(wanted), closing_result), size = block.shape[0]
-    cdef int32_t[::1] bounds = np.empty(last + 3, np.int32)
-    cdef int32_t* field_ends = &bounds[1]
+    cdef Shape shape = Shape(required, fields, result if result < fields else -1)
+    cdef Py_ssize_t last = max(np.max(wanted), shape.result + 1), size = block.shape[0]
+    cdef int32_t[::1] spare_ends = np.empty(last + 2, np.int32)
+    cdef const int32_t* ends
     cdef Sheet sheet = Sheet(wanted.shape[0], size // max(24, len(header)))
     cdef uint8_t* data = &block[0]
     header = header.replace(b'"', b"").rstrip(bytes([delimiter]))
@@ -172,36 +217,27 @@ def scan_csv(
     cdef uint32_t found[MARKS_CAPACITY]
     cdef Marks marks = open_marks(data, size, delimiter, found)
     cdef Record record
-    cdef Flaw flaw
-    cdef Py_ssize_t i, start, end, line = 0, header_length = len(header)
+    cdef Py_ssize_t i, field, start, end, line = 0, header_length = len(header)
     record.start = 0
     stop = min(stop, size)
     with nogil:
-        while record.start < stop and read_record(
-                &marks, &record, field_ends, last, delimiter, final):
+        while record.start < stop:
+            ends = read_plain_record(&marks, &record, delimiter)
+            if ends == NULL:
+                ends = &spare_ends[0]
+                if not read_record(&marks, &record, &spare_ends[0], last, delimiter, final):
+                    break
             if not is_filler(data, &record, delimiter, header_bytes, header_length):
-                bounds[0] = record.start - 1
-                flaw = SOUND
-                if unlikely(record.end - record.start > RECORD_LIMIT):
-                    flaw = TOO_LONG
-                elif unlikely(record.unclosed):
-                    flaw = UNCLOSED_QUOTE
-                elif unlikely(record.fields < required):
-                    flaw = MISSING_FIELD
-                elif unlikely(record.fields == closing_result + 2) and closing_result >= 0:
-                    start = field_ends[closing_result - 1] + 1
-                    if record.end - start == 3 and memcmp(data + start, b"0,5", 3) == 0:
-                        flaw = SPLIT_DECIMAL
                 for i in range(wanted.shape[0]):
-                    start = end = record.end
-                    if wanted[i] < record.fields:
-                        start, end = field_ends[wanted[i] - 1] + 1, field_ends[wanted[i]]
-                    if record.quoted:
-                        unquote(data, &start, &end)
-                    if unlikely(start < end and data[start] == c"'"):
+                    field, start, end = wanted[i], record.end, record.end
+                    if field < record.fields:
+                        start, end = ends[field - 1] + 1 if field else record.start, ends[field]
+                    if unlikely(start < end and data[start] <= c"'" or record.quoted):
+                        if record.quoted:
+                            unquote(data, &start, &end)
                         start += guards_formula(data, start, end)
                     set_cell(sheet, i, start, end)
-                add_row(sheet, line, flaw)
+                add_row(sheet, line, flaw_of(data, &record, ends, &shape))
             line += record.line_breaks + 1
             record.start = after_line_end(&marks, record.end)
     return sheet.finish(block, record.start, line)

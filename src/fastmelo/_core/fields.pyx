@@ -45,6 +45,8 @@ cdef double read_long_decimal(const uint8_t* at, Py_ssize_t length) noexcept nog
 
 
 cdef inline double read_number(const uint8_t* start, const uint8_t* end) noexcept nogil:
+    if end - start == 1 and is_digit(start[0]):
+        return start[0] - c"0"
     cdef uint64_t digits = 0
     cdef bint negative = start < end and start[0] == c"-"
     cdef const uint8_t* first = start + negative

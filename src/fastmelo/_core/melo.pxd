@@ -71,7 +71,8 @@ cdef struct MElo:
     double cycle_shrink
     double cycle_variance
     double rated
-    double inverses[2 * FILTERS]  # one over the chance by each filter, the model and the cycles
+    double chances[2 * FILTERS]  # by each filter, then by the model, then by the cyclic filter
+    double inverses[2 * FILTERS]
     # The blend of filters that is shown, as of this many games:
     double blend[FILTERS]
     double shown_at
@@ -172,10 +173,12 @@ cdef inline double melo_logit(
         w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE])
     for i in range(FILTERS):
         rule.inverses[i] = inverse_chance(x[i] + home)
+        rule.chances[i] = 1 / rule.inverses[i]
     # The cyclic filter learns as if its weight were 1. Two entries of this vector are spare.
     for i in range(FILTERS):
         rule.inverses[FILTERS + i] = inverse_chance(
             rule.rated + (home + (x[CYCLE] if <double>i else cyclic)))
+        rule.chances[FILTERS + i] = 1 / rule.inverses[FILTERS + i]
     return rule.rated + (home + cyclic)
 
 
@@ -198,7 +201,7 @@ cdef inline void update_filters(
         for i in range(FILTERS):
             gains[i] *= saturated(game.weight, rule.aged_a[i] + rule.aged_b[i], rule.shrink[i])
     for i in range(FILTERS):
-        p = 1 / rule.inverses[i]
+        p = rule.chances[i]
         step[i] = gains[i] * (game.score - p)
         information[i] = gains[i] * rule.shrink[i] * (p * (1 - p))
     for i in range(FILTERS):
@@ -220,7 +223,7 @@ cdef inline void update_component(
 
 
 cdef inline void update_cycles(MElo* rule, double* a, double* b, const Game* game) noexcept nogil:
-    cdef double p = 1 / rule.inverses[FILTERS + 1], g = rule.cycle_shrink
+    cdef double p = rule.chances[FILTERS + 1], g = rule.cycle_shrink
     cdef double gain = g * saturated(game.weight, rule.cycle_variance, g)
     cdef double step = gain * (game.score - p), information = gain * g * (p * (1 - p))
     cdef double a0, a1, b0, b1
@@ -290,7 +293,11 @@ cdef inline void update_trends(
                        | (game.b == trends.previous[0]) | (game.b == trends.previous[1]))
     trends.previous[0], trends.previous[1] = game.a, game.b
     trends.times[0], trends.times[1], trends.times[2] = trends.times[1], trends.times[2], game.time
-    cdef double weight = trends.games * game.weight
+    # In a long log, one in seven tells the rest of the trends as well.
+    cdef double every = 1 if trends.games < 7 * 2048 else 7
+    if every > 1 and <long long>trends.games % 7:
+        return
+    cdef double weight = every * trends.games * game.weight
     trends.weight += weight
     trends.cyclic += weight * (cyclic * cyclic)
     trends.cyclic_gain += weight * cyclic * (game.score - p + 0.5 * cyclic * (p * (1 - p)))
@@ -298,7 +305,7 @@ cdef inline void update_trends(
     weight *= (1 - 2 * a.variance[0]) * (1 - 2 * b.variance[0])  # a newcomer has no schedule yet
     trends.level_spread += weight * (from_a * from_a + from_b * from_b)
     trends.schedule_gap += weight * ((from_a - from_b) * (from_a - from_b))
-    trends.level += (from_a + from_b) * (0.5 / max(trends.players, 1.0))
+    trends.level += (from_a + from_b) * (0.5 * every / max(trends.players, every))
 
 
 cdef inline void update_schedule(Player* player, const Player* other, double weight) noexcept nogil:

@@ -10,6 +10,7 @@ cdef struct Slot:  # half a cache line; a short name is compared without leaving
 
 
 cdef class NameTable:
+    cdef object lock
     cdef object slot_memory
     cdef Slot* slots
     cdef uint64_t mask

@@ -1,4 +1,4 @@
-"""Bytes to dense codes, numbered in the order they are first seen. Not thread-safe."""
+"""Bytes to dense codes, numbered in the order they are first seen."""
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -6,12 +6,13 @@ from fastmelo._core.cpu cimport fold, prefetch, unlikely
 from fastmelo._core.text cimport Text, load_word, trusted_text
 
 import os
+import threading
 
 import numpy as np
 
 cdef enum:
     INLINE = 24  # bytes of a name that fit in its slot
-    GROUP = 32  # names hashed, and their slots prefetched, ahead of the probes
+    GROUP = 64  # names hashed, and their slots prefetched, ahead of the probes
 
 cdef enum:
     FIND, ADD, REINDEX
@@ -56,23 +57,28 @@ cdef inline void make_key(
         second = load_word(name + 8) & load_word(&KEEP[INLINE - length + 8])
         third = load_word(name + 16) & load_word(&KEEP[INLINE - length + 16])
     key.words[0], key.words[1], key.words[2] = first, second, third
-    key.hash = fold(fold(first ^ SEED[0], second ^ SEED[1]) + length, third ^ SEED[3])
+    key.hash = fold(fold(first ^ SEED[0], second ^ SEED[1]) + length, third ^ SEED[3]) << 1
+
+
+cdef inline uint64_t difference(const Slot* slot, const Key* key) noexcept nogil:
+    return ((slot.words[0] ^ key.words[0]) | (slot.words[1] ^ key.words[1])
+            | (slot.words[2] ^ key.words[2]) | <uint64_t>(slot.length ^ key.length))
 
 
 cdef inline Slot* probe(
     Slot* slots, uint64_t mask, const Key* key, const uint8_t* arena, const int32_t* offsets
 ) noexcept nogil:
     """The slot that holds the key, or the empty one where it belongs."""
-    cdef uint64_t at = key.hash
-    cdef Slot* slot
+    cdef uint64_t at = key.hash & mask
+    # Most names are in one of the two slots of their home line; choosing costs no branch.
+    cdef Slot* slot = &slots[at + (slots[at].words[0] != key.words[0])]
+    if not difference(slot, key) and 0 < key.length <= INLINE:
+        return slot
     while True:
         slot = &slots[at & mask]
-        if not ((slot.words[0] ^ key.words[0]) | (slot.words[1] ^ key.words[1])
-                | (slot.words[2] ^ key.words[2]) | <uint64_t>(slot.length ^ key.length)):
-            if key.length <= INLINE or not memcmp(
-                    arena + offsets[slot.code_plus_one - 1], key.name, key.length):
-                return slot
-        elif not slot.code_plus_one:
+        if not slot.code_plus_one or (not difference(slot, key) and (
+                key.length <= INLINE
+                or not memcmp(arena + offsets[slot.code_plus_one - 1], key.name, key.length))):
             return slot
         at += 1
 
@@ -88,6 +94,7 @@ cdef object enlarged(old, Py_ssize_t needed):
 
 cdef class NameTable:
     def __cinit__(self):
+        self.lock = threading.RLock()  # a walk holds pointers that another could free
         self.arena = np.empty(1024, np.uint8)
         self.offsets = np.zeros(128, np.int32)
         self.rebuild(0)
@@ -117,15 +124,17 @@ cdef class NameTable:
 
     def reserve(self, Py_ssize_t names):
         """Make room for this many names in one step."""
-        if 2 * names > <Py_ssize_t>self.mask:
-            self.rebuild(names)
+        with self.lock:
+            if 2 * names > <Py_ssize_t>self.mask:
+                self.rebuild(names)
 
     def truncate(self, Py_ssize_t count):
         """Forget every name from code `count` on."""
-        if 0 <= count < self.count:
-            self.count = count
-            self.arena, self.offsets = np.array(self.arena), np.array(self.offsets)
-            self.rebuild(count)
+        with self.lock:
+            if 0 <= count < self.count:
+                self.count = count
+                self.arena, self.offsets = np.array(self.arena), np.array(self.offsets)
+                self.rebuild(count)
 
     cdef int32_t lookup(self, const uint8_t* name, Py_ssize_t length) noexcept nogil:
         cdef Key key
@@ -176,7 +185,6 @@ cdef class NameTable:
                 key = &keys[i & (2 * GROUP - 1)]
                 make_key(key, data + starts[i], ends[i] - starts[i], size - starts[i])
                 prefetch(&slots[key.hash & mask])
-                prefetch(&slots[(key.hash + 1) & mask])
             row = i - GROUP
             if row < 0:
                 continue
@@ -201,6 +209,7 @@ cdef class NameTable:
 cdef object codes_of(NameTable table, Text text, int mode):
     codes = np.empty(len(text), np.int32)
     cdef int32_t[::1] out = codes
-    with nogil:
-        table.walk(text, &out[0], mode)
+    with table.lock:
+        with nogil:
+            table.walk(text, &out[0], mode)
     return codes

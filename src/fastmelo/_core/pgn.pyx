@@ -2,6 +2,7 @@
 from libc.stdint cimport INT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
+from fastmelo._core.cpu cimport unlikely
 from fastmelo._core.marks cimport (
     MARKS_CAPACITY, RECORD_LIMIT, Marks, after_line_end, is_blank, next_mark, open_marks, skip_bom)
 from fastmelo._core.movetext cimport (
@@ -45,6 +46,7 @@ cdef struct Scan:
     Py_ssize_t stop
     bint final
     Py_ssize_t line
+    Py_ssize_t gathered  # the end of the last value kept
     Wanted wanted
     Game game
 
@@ -122,10 +124,13 @@ cdef inline uint64_t match_name(
     return matches
 
 
-cdef inline Py_ssize_t unescape(uint8_t* data, Py_ssize_t at, Py_ssize_t end) noexcept nogil:
-    cdef Py_ssize_t kept = at
+cdef inline Py_ssize_t unescape(
+    uint8_t* data, Py_ssize_t at, Py_ssize_t end, Py_ssize_t kept
+) noexcept nogil:
+    """Move a value back to `kept`, and return where it then ends."""
     while at < end:
-        at += data[at] == c"\\" and at + 1 < end and data[at + 1] in b'\\"'
+        if unlikely(data[at] == c"\\") and at + 1 < end and data[at + 1] in b'\\"':
+            at += 1
         data[kept] = data[at]
         kept += 1
         at += 1
@@ -141,21 +146,24 @@ cdef inline bint is_result(const uint8_t* token, Py_ssize_t length) noexcept nog
 cdef int finish_game(Scan* scan, Sheet sheet, Py_ssize_t end) except -1 nogil:
     cdef Game* game = &scan.game
     cdef Moves* moves = &game.moves
-    cdef Py_ssize_t i, start, stop
+    cdef Py_ssize_t i, start, stop, to
     if game.start < 0:
         return 0
     scan.data[game.start] = c"?"  # the value of every missing tag
+    # Values gather at the front of the block, where later passes find them in cache.
     for i in range(sheet.width):
         start, stop = game.start, game.start + 1
         if game.seen >> i & 1:
-            start = game.values[i]
-            stop = unescape(scan.data, start, game.value_ends[i])
+            start, stop = game.values[i], game.value_ends[i]
         if i == scan.wanted.result and moves.start >= 0 and (
                 stop == start or (stop == start + 1 and scan.data[start] in b"*?")):
             read_moves(moves, scan.data, end)
             if is_result(scan.data + moves.token_start, moves.token_end - moves.token_start):
                 start, stop = moves.token_start, moves.token_end
-        set_cell(sheet, i, start, stop)
+        to = scan.gathered if scan.gathered + stop - start <= game.start else start
+        stop = unescape(scan.data, start, stop, to)
+        set_cell(sheet, i, to, stop)
+        scan.gathered = max(scan.gathered, stop)
     return add_row(sheet, game.line, TOO_LONG if end - game.start > RECORD_LIMIT else SOUND)
 
 

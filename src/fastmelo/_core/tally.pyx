@@ -1,5 +1,5 @@
 """Numbering players as they first appear, and counting their results."""
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint32_t
 
 from fastmelo._core.cpu cimport prefetch, unlikely
 
@@ -11,14 +11,24 @@ cdef enum:
 
 cdef int check_codes(const int32_t[::1] a, const int32_t[::1] b, Py_ssize_t limit) except -1:
     cdef Py_ssize_t i
-    cdef uint32_t highest = 0
+    cdef uint32_t last = min(limit, INT32_MAX) - 1, signs = 0
     if a.shape[0] != b.shape[0]:
         raise ValueError("columns differ in length")
     for i in range(a.shape[0]):
-        highest = max(highest, <uint32_t>a[i], <uint32_t>b[i])
-    if a.shape[0] and highest >= limit:
+        signs |= <uint32_t>a[i] | <uint32_t>b[i] | (last - a[i]) | (last - b[i])
+    if signs >> 31:
         raise ValueError("a player's code is out of range")
     return 0
+
+
+cdef inline int32_t number_of(
+    int32_t* entry, Py_ssize_t place, Py_ssize_t* places, Py_ssize_t* newcomers, int32_t count
+) noexcept nogil:
+    if unlikely(entry[0] == 0):
+        places[newcomers[0]] = place
+        newcomers[0] += 1
+        entry[0] = count + newcomers[0]
+    return entry[0] - 1
 
 
 def renumber(const int32_t[::1] a, const int32_t[::1] b, int32_t[::1] numbers, int32_t count):
@@ -27,24 +37,18 @@ def renumber(const int32_t[::1] a, const int32_t[::1] b, int32_t[::1] numbers, i
     Returns both columns and where each newcomer first stands: twice the row, plus 1 for `b`.
     """
     check_codes(a, b, numbers.shape[0])
-    cdef Py_ssize_t i, side, n = a.shape[0], newcomers = 0
+    cdef Py_ssize_t i, n = a.shape[0], newcomers = 0
     mapped = np.empty((2, n), np.int32)
     places = np.empty(min(2 * n, numbers.shape[0]), np.intp)
     cdef int32_t[:, ::1] out = mapped
     cdef Py_ssize_t[::1] first = places
-    cdef int32_t* number
     with nogil:
         for i in range(n):
             if i + AHEAD < n:
                 prefetch(&numbers[a[i + AHEAD]])
                 prefetch(&numbers[b[i + AHEAD]])
-            for side in range(2):
-                number = &numbers[b[i] if side else a[i]]
-                if unlikely(number[0] == 0):
-                    first[newcomers] = 2 * i + side
-                    newcomers += 1
-                    number[0] = count + newcomers
-                out[side, i] = number[0] - 1
+            out[0, i] = number_of(&numbers[a[i]], 2 * i, &first[0], &newcomers, count)
+            out[1, i] = number_of(&numbers[b[i]], 2 * i + 1, &first[0], &newcomers, count)
     return mapped[0], mapped[1], places[:newcomers]
 
 

@@ -101,7 +101,8 @@ def tune(
     if holdout:
         output.note(
             f"on the held-out tail {found.held_out_log_loss:.4f} against"
-            f" {found.baseline_log_loss:.4f} untuned: a gain of {found.gain:.4f} ± {found.gain_se:.4f}"
+            f" {found.baseline_log_loss:.4f} untuned:"
+            f" a gain of {found.gain:.4f} ± {found.gain_se:.4f}"
         )
     output.summarise(log.report)
 

@@ -97,6 +97,10 @@ class Games:
                 rows = np.arange(len(self))[rows]
         return Games.of(self.batch.take(rows))
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The pairs of names. Without this, NumPy would index a game into itself for ever."""
+        return np.asarray(self.players[np.column_stack((self.a, self.b))], dtype)
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self), 2

@@ -91,7 +91,8 @@ class Players:
         codes = np.arange(len(self))
         if self._meanings is not None:
             codes = codes[self._meanings[: len(codes)] == codes]
-        hashes = self.text(None if self._meanings is None else codes).hashes(caseless=True)
+        hashes: Array = self.text(None if self._meanings is None else codes).hashes(caseless=True)
+        hashes = (hashes >> np.uint64(32)).astype(np.uint32)  # sorts in half the time
         ordered = np.sort(hashes)
         shared = ordered[1:][ordered[1:] == ordered[:-1]]
         groups = defaultdict(list)

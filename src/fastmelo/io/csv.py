@@ -27,7 +27,7 @@ class Csv(TextFormat):
         self.body, self.first_line = sum(map(len, lines[:stop])), stop + 1
         self._delimiter = ord(delimiter)
         self._header = b"".join(lines[first:stop]).removeprefix(BOM_UTF8).rstrip(b"\r\n")
-        self._required, self._closing_result = 0, -1
+        self._required, self._fields, self._result = 0, len(header), -1
         rows = b"".join(lines[stop : stop + SAMPLE_ROWS])
 
         def sample(name: str) -> Column:
@@ -38,8 +38,8 @@ class Csv(TextFormat):
         sources = self.plan.sources
         self._wanted = np.array([header.index(name) for name in self.plan.wanted], np.int32)
         self._required = 1 + max(header.index(sources[f]) for f in _REQUIRED if f in sources)
-        if delimiter == "," and sources.get("score") == header[-1]:
-            self._closing_result = len(header) - 1
+        if delimiter == "," and "score" in sources:
+            self._result = header.index(sources["score"])
 
     def scan(self, block: Array, final: bool, stop: int) -> Scanned:
         return scan_csv(
@@ -49,7 +49,8 @@ class Csv(TextFormat):
             delimiter=self._delimiter,
             wanted=self._wanted,
             required=self._required,
-            closing_result=self._closing_result,
+            fields=self._fields,
+            result=self._result,
             header=self._header,
         )
 

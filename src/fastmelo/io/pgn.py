@@ -17,7 +17,7 @@ _ALWAYS = ("White", "Black", "Result", "UTCDate", "UTCTime", "WhiteElo", "BlackE
 
 
 class Pgn(TextFormat):
-    block_bytes = 1 << 23
+    block_bytes = 1 << 24
     record_start = b"\n[Event "
 
     def __init__(self, head: bytes, complete: bool, options: Options) -> None:

@@ -35,7 +35,7 @@ class TextFormat(ABC):
     plan: Plan
     body = 0  # where the records start
     first_line = 1
-    block_bytes = 1 << 21
+    block_bytes = 1 << 22
     record_start = b"\n"  # where a record probably starts: just after this text's first byte
 
     @abstractmethod

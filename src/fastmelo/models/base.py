@@ -126,8 +126,6 @@ class PlayerModel(Estimator):
 
     def matchups(self, players: Iterable[Any] | None = None) -> "pd.DataFrame":
         """The expected score of each row's player against each column's, on neutral ground."""
-        import pandas as pd
-
         roster = self._roster
         chosen = None if players is None else several(players)
         size = roster.size if chosen is None else len(chosen)
@@ -146,6 +144,8 @@ class PlayerModel(Estimator):
             batch = Batch({"a": a, "b": b, "neutral": np.ones(len(a), np.uint8)}, Names())
             expected = self._expected(batch, a, b, Newcomers(batch, np.empty(0, np.intp)))
             matrix[start : start + step] = expected.reshape(len(rows), size)
+        import pandas as pd
+
         names = roster.text(numbers).strings()
         return pd.DataFrame(matrix, index=names, columns=names, copy=False)
 
