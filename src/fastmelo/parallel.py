@@ -118,10 +118,10 @@ class Behind:
 
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(1, "fastmelo")
-        self._running: deque[Future[None]] = deque()
-        self._held: Callable[[], None] | None = None
+        self._running: deque[Future[object]] = deque()
+        self._held: Callable[[], object] | None = None
 
-    def call(self, work: Callable[[], None]) -> None:
+    def call(self, work: Callable[[], object]) -> None:
         if self._held is not None:
             if len(self._running) > 2:
                 self._running.popleft().result()

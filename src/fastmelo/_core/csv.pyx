@@ -105,7 +105,7 @@ cdef inline bint read_record(
 cdef inline const int32_t* read_plain_record(
     Marks* marks, Record* record, uint8_t delimiter
 ) noexcept nogil:
-    """With no quotes in a record, the marks in hand are its fields' ends. NULL in any other case."""
+    """With no quotes in a record, the marks in hand are its fields' ends. Otherwise NULL."""
     cdef uint32_t* ends = marks.next
     cdef uint32_t* mark = ends
     while mark + 1 < marks.end and marks.data[mark[0]] == delimiter:

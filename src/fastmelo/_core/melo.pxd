@@ -2,7 +2,7 @@
 from libc.math cimport NAN, sqrt
 from libc.stdint cimport uint64_t
 
-from fastmelo._core.game cimport HOME, NEUTRAL, Game
+from fastmelo._core.game cimport NEUTRAL, Game
 from fastmelo._core.idle cimport Idle, enter_both, idle_steps, idle_time
 from fastmelo._core.maths cimport PER_POINT, inverse_chance, uniform
 
@@ -130,8 +130,8 @@ cdef inline double aged(
 cdef inline bint has_advantage(const MElo* rule, const Game* game) noexcept nogil:
     if rule.settings.advantage == rule.settings.advantage:
         return game.venue != NEUTRAL
-    return (rule.learned.first_has_lost > 0) & (game.venue != NEUTRAL) & (
-        (game.venue == HOME) | (rule.learned.has_sides > 0))
+    return (rule.learned.has_sides > 0 and rule.learned.first_has_lost > 0) & (
+        game.venue != NEUTRAL)
 
 
 cdef inline double cycle_feature(MElo* rule, const double* a, const double* b) noexcept nogil:
@@ -289,14 +289,14 @@ cdef inline void update_trends(
     count_player(trends, a, game.time)
     count_player(trends, b, game.time)
     trends.games += 1
-    trends.chained += ((game.a == trends.previous[0]) | (game.a == trends.previous[1])
-                       | (game.b == trends.previous[0]) | (game.b == trends.previous[1]))
+    cdef double last_a = trends.previous[0], last_b = trends.previous[1]
     trends.previous[0], trends.previous[1] = game.a, game.b
     trends.times[0], trends.times[1], trends.times[2] = trends.times[1], trends.times[2], game.time
     # In a long log, one in seven tells the rest of the trends as well.
     cdef double every = 1 if trends.games < 7 * 2048 else 7
     if every > 1 and <long long>trends.games % 7:
         return
+    trends.chained += every * (game.a in (last_a, last_b) or game.b in (last_a, last_b))
     cdef double weight = every * trends.games * game.weight
     trends.weight += weight
     trends.cyclic += weight * (cyclic * cyclic)
@@ -322,7 +322,8 @@ cdef inline void melo_update(
     if game.weight == 0:
         return
     enter_both(&learned.idle, idle_time(game.time, a.last_time), idle_time(game.time, b.last_time))
-    learned.has_sides = max(learned.has_sides, <double>(game.venue <= NEUTRAL))
+    if game.venue <= NEUTRAL:
+        learned.has_sides = 1
     if learned.first_has_lost == 0:
         learned.first_has_lost = game.score < 0.5
     update_trends(rule, a, b, game, expected)

@@ -1,13 +1,17 @@
 """The logistic curve averaged over a normal logit, to better than 1e-10."""
 from libc.math cimport ceil, exp, fabs, sqrt
 
-from fastmelo._core.cpu cimport vector_width
-from fastmelo._core.maths cimport logistic
+from fastmelo._core.cpu cimport prefetch, vector_width
+from fastmelo._core.maths cimport clamp, logistic
 
 import numpy as np
 
 cdef extern from "cpu.h" nogil:
-    """FM_CLONES(fm_average)"""
+    """
+    FM_CLONES(fm_average)
+    FM_CLONES(fm_locate)
+    """
+    void locate_at "fm_locate_at"(int width, void* job)
     void average_at "fm_average_at"(int width, void* job)
 
 cdef enum:
@@ -22,6 +26,15 @@ cdef struct Job:
     double* out
     Py_ssize_t n
     double step
+
+cdef struct Lookup:
+    const double* first
+    const double* second
+    Py_ssize_t strides[2]
+    Py_ssize_t n
+    double scale, shift, limit, last
+    int pieces[CHUNK]
+    double offsets[CHUNK]
 
 
 cdef void average_chunk "fm_average"(void* untyped) noexcept nogil:
@@ -64,6 +77,21 @@ def average(const double[::1] means not None, const double[::1] spreads not None
     return expected
 
 
+cdef void locate_chunk "fm_locate"(void* untyped) noexcept nogil:
+    cdef Lookup* job = <Lookup*>untyped
+    cdef double first[CHUNK]
+    cdef double second[CHUNK]
+    cdef double x, scale = job.scale, shift = job.shift, limit = job.limit, last = job.last
+    cdef Py_ssize_t i, n = job.n
+    for i in range(n):
+        first[i], second[i] = job.first[i * job.strides[0]], job.second[i * job.strides[1]]
+    for i in range(n):
+        x = first[i] - second[i] if (fabs(first[i]) <= limit) & (fabs(second[i]) <= limit) else 0
+        x = clamp(shift + scale * x, 0, last)
+        job.pieces[i] = <int>x
+        job.offsets[i] = x - job.pieces[i]
+
+
 def interpolate(
     const double[:, ::1] cubics not None, const double[:] first not None,
     const double[:] second not None, double scale, double shift, double limit,
@@ -73,19 +101,21 @@ def interpolate(
 
     A pair with a value that is NaN or beyond `limit` in size counts as level.
     """
-    cdef Py_ssize_t i, piece, n = first.shape[0]
-    if (second.shape[0], out.shape[0], cubics.shape[1]) != (n, n, 4) or not cubics.shape[0]:
+    cdef Py_ssize_t i, chunk, n = first.shape[0]
+    if ((second.shape[0], out.shape[0], cubics.shape[1]) != (n, n, 4)
+            or not 0 < cubics.shape[0] < 1_000_000 or (first.strides[0] | second.strides[0]) & 7):
         raise ValueError("the arrays do not fit together")
-    cdef double x, last = cubics.shape[0] - 1e-9
+    cdef Lookup job
+    job.strides[0], job.strides[1] = first.strides[0] // 8, second.strides[0] // 8
+    job.scale, job.shift, job.limit, job.last = scale, shift, limit, cubics.shape[0] - 1e-9
     cdef const double* c
+    cdef double x
     with nogil:
-        for i in range(n):
-            x = shift
-            if fabs(first[i]) <= limit and fabs(second[i]) <= limit:
-                x += scale * (first[i] - second[i])
-            x = x if x > 0 else 0
-            x = x if x < last else last
-            piece = <Py_ssize_t>x
-            x -= piece
-            c = &cubics[piece, 0]
-            out[i] = (c[0] + x * c[1]) + (x * x) * (c[2] + x * c[3])
+        for chunk in range((n + CHUNK - 1) // CHUNK):
+            job.first, job.second = &first[chunk * CHUNK], &second[chunk * CHUNK]
+            job.n = min(CHUNK, n - chunk * CHUNK)
+            locate_at(vector_width(), &job)
+            for i in range(job.n):
+                prefetch(job.first + (i + 2 * CHUNK) * job.strides[0])
+                c, x = &cubics[job.pieces[i], 0], job.offsets[i]
+                out[chunk * CHUNK + i] = c[0] + x * (c[1] + x * (c[2] + x * c[3]))

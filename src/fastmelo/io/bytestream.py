@@ -85,14 +85,15 @@ class ByteStream:
 
     def fill(self, buffer: Array) -> int:
         """Read until the buffer is full or the stream ends, and return how much was read."""
-        target, filled = buffer.data, 0
+        filled = 0
         while filled < len(buffer):
             if not self._waiting:
                 if (chunk := self._next()) is None:
                     break
                 self._waiting = chunk
             size = min(len(self._waiting), len(buffer) - filled)
-            target[filled : filled + size] = self._waiting[:size]
+            # NumPy copies without the GIL, so that threads decode side by side.
+            buffer[filled : filled + size] = np.frombuffer(self._waiting, np.uint8, size)
             self._waiting = self._waiting[size:]
             filled += size
         return filled

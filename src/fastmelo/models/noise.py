@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ class Noise:
         result = np.empty(len(a))
         table = None
         if not self.trend and noises is None and np.ndim(edge) == 0 and len(a) >= _TABLE_FROM:
-            table = self._table
+            table = self._table()
 
         def fill(start: int) -> None:
             part = slice(start, start + _STEP_ROWS)
@@ -70,7 +70,7 @@ class Noise:
         list(in_order(fill, range(0, len(a), _STEP_ROWS)))
         return result
 
-    @cached_property
+    @lru_cache(maxsize=8)  # noqa: B019 (a Noise is four numbers)
     def _table(self) -> Array:
         """Cubics through the averaged curve, by the mean logit, out to where it is flat."""
         spread = PER_POINT * float(self.gap(self.mean, self.mean)[1])

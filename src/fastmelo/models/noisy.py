@@ -231,7 +231,7 @@ class NoisyElo(Estimator):
 
 def _numbers(values: Any, raw: bool) -> Floats:
     """In a frame, as in a file, 0 is a placeholder; in a bare array it is a number."""
-    if raw and isinstance(values, np.ndarray) and values.dtype == float:
+    if raw and isinstance(values, np.ndarray) and values.dtype == float and values.flags.aligned:
         return values
     column = Table({"rating": values}).slice("rating", 0, len(values))
     return read_optional(column) if raw else read_ratings(column)

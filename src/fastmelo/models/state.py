@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,13 +25,11 @@ SO_FAR = 0.5  # added to a period: its games are applied, but nobody counts as i
 _KERNEL_FIELDS = ("score", "weight", "margin", "time", "neutral")
 
 
-class Trace:
+class Trace(NamedTuple):
     """Receives each game's prediction, and if `standings`, both players' before and after it."""
 
-    def __init__(
-        self, receive: Callable[[Numbered, int, Floats, Any], None], standings: bool
-    ) -> None:
-        self.receive, self.standings = receive, standings
+    receive: Callable[[Numbered, int, Floats, Any], None]
+    standings: bool
 
 
 class State:
