@@ -7,12 +7,13 @@ import lzma
 import struct
 import sys
 import zipfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import numpy as np
 
 from fastmelo import Elo, read_games, stream_games
+from fastmelo.io.json import JsonLines
 from fastmelo.io.pgn import Pgn
 from fastmelo.io.textformat import TextFormat
 
@@ -102,6 +103,7 @@ def pzstd(data, size):
 
 @contextmanager
 def blocks_of(size):
-    with mock.patch.object(TextFormat, "block_bytes", size):  # noqa: SIM117
-        with mock.patch.object(Pgn, "block_bytes", size):
-            yield
+    with ExitStack() as stack:
+        for kind in (TextFormat, Pgn, JsonLines):
+            stack.enter_context(mock.patch.object(kind, "block_bytes", size))
+        yield

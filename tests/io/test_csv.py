@@ -97,6 +97,12 @@ def test_bad_rows(save, base, row, reason, value):
     assert Elo().fit(path, errors="skip").skipped_ == {reason: 1}
 
 
+def test_a_split_decimal_before_an_unused_column():
+    with pytest.raises(LogError, match="line 2: 0,5 split"):
+        read_games(io.BytesIO(b"a,b,score,note\nann,bo,0,5,close\n"))
+    assert read_games(io.BytesIO(b"a,b,score,moves\nann,bo,0,5\n")).score.tolist() == [0]
+
+
 def test_lines_count_titles_blanks_and_quoted_breaks():
     with pytest.raises(LogError, match="line 7"):
         read('title\n\na,b,score,note\r\nann,bo,1,"x\r\ny"\n\nann,bo,7\n')

@@ -64,15 +64,14 @@ def bootstrap(
         draws = in_order(partial(_resample, refit, int(units.max()) + 1, seed), tasks, executor)
         ratings = np.vstack(list(draws))
     ranks = np.where(np.isnan(ratings), np.nan, _ranks(ratings))
-    quantile: Any = np.nanquantile if np.isnan(ratings).any() else np.quantile
-    lower, upper = quantile(ratings, [tail, 1 - tail], axis=0)
-    best, worst = quantile(ranks, [tail, 1 - tail], axis=0, method="inverted_cdf")
+    lower, upper = _quantiles(ratings, tail)
+    best, worst = _quantiles(ranks, tail)
     table = pd.DataFrame(
         {"player": fitted.players_, "rating": fitted.ratings_, "lower": lower, "upper": upper}
     )
     table["rank"] = _ranks(fitted.ratings_[None])[0]
-    table["rank_lower"] = np.nan_to_num(best, nan=1).astype(int)
-    table["rank_upper"] = np.nan_to_num(worst, nan=len(table)).astype(int)
+    table["rank_lower"] = np.nan_to_num(np.floor(best), nan=1).astype(int)
+    table["rank_upper"] = np.nan_to_num(np.ceil(worst), nan=len(table)).astype(int)
     return table.sort_values("rank", ignore_index=True)
 
 
@@ -84,6 +83,16 @@ def _units(batch: Batch) -> Codes:
     labels = len(batch.names.labels)
     codes = np.where(groups < 0, labels + rows, groups)
     return renumber(codes, codes, np.zeros(labels + len(rows), np.int32), 0)[0]
+
+
+def _quantiles(draws: Floats, tail: float) -> Floats:
+    """Both tails of each column, leaving out NaN. `np.nanquantile` loops over columns in Python."""
+    ordered, counts = np.sort(draws, axis=0), np.count_nonzero(~np.isnan(draws), axis=0)
+    ends = np.full((2, draws.shape[1]), np.nan)
+    for count in np.unique(counts[counts > 0]):
+        alike = counts == count
+        ends[:, alike] = np.quantile(ordered[:count, alike], [tail, 1 - tail], axis=0)
+    return ends
 
 
 def _ranks(ratings: Floats) -> Array:

@@ -45,16 +45,12 @@ def _paths(record: Any, prefix: str = "", depth: int = 1) -> Iterator[str]:
 
 
 def _values(records: Sequence[Any], path: str, default: Any = None) -> list[Any]:
-    values = [record.get(path, _ABSENT if "." in path else default) for record in records]
-    if "." in path:
-        nested = records
-        for key in path.split("."):
-            nested = [v.get(key, _ABSENT) if type(v) is dict else _ABSENT for v in nested]
-        values = [
-            flat if flat is not _ABSENT else default if deep is _ABSENT else deep
-            for flat, deep in zip(values, nested, strict=True)
-        ]
-    return values
+    if "." not in path:
+        return [record.get(path, default) for record in records]
+    nested = records
+    for key in path.split("."):
+        nested = [v.get(key, default) if type(v) is dict else default for v in nested]
+    return [record.get(path, deep) for record, deep in zip(records, nested, strict=True)]
 
 
 def _plan(records: Sequence[Any], options: Options) -> Plan:
@@ -93,6 +89,8 @@ def _columns(records: list[Any], plan: Plan, flaws: Codes) -> list[Column]:
 
 
 class JsonLines(TextFormat):
+    block_bytes = 1 << 19  # a block's Python objects then stay in cache
+
     def __init__(self, head: bytes, complete: bool, options: Options) -> None:
         lines = head.splitlines()[: None if complete else -1][:SAMPLE_ROWS]
         records = [_parse_line(line) for line in lines]
