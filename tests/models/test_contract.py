@@ -81,6 +81,8 @@ def test_predict_answers_every_row(model):
     assert expected[1] == expected[2]
     assert expected[3] == 0.5
     assert fitted.predict([]).shape == (0,)
+    with pytest.raises(ValueError, match="a list of pairs"):
+        fitted.predict((a, b))
 
 
 def test_leaderboard_counts(model):

@@ -31,7 +31,7 @@ def column_of_arrow(array: Any) -> Column:
             return column_of_arrow(
                 (values.cast(pa.string()) if viewed else values).take(array.indices)
             )
-        return column_of_arrow(array.dictionary).take(_values(array.indices))
+        return column_of_arrow(array.dictionary).take(_values(array.indices).astype(np.intp))
     if kind in _TEXT_OFFSETS:
         return _text(array.fill_null("") if array.null_count else array)
     if pa.types.is_date32(kind) or pa.types.is_timestamp(kind):

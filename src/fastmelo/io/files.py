@@ -140,9 +140,7 @@ class FileReader:
         return record_drafts(records, self.options, self.names)
 
     def _of_zip(self, source: Path | io.BytesIO) -> Iterator[Draft]:
-        import lzma
         import zipfile
-        import zlib
 
         try:
             with zipfile.ZipFile(source) as archive:
@@ -163,17 +161,9 @@ class FileReader:
                         if nested and not member.lower().endswith(".xlsx"):
                             raise LogError(f"{member} is an archive within an archive; unpack it")
                         yield from FileReader(self.options, self.names).drafts(file)
-        except LogError:
+        except (LogError, MemoryError):
             raise
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            lzma.LZMAError,
-            EOFError,
-            OSError,
-            RuntimeError,
-            ValueError,
-        ) as error:
+        except Exception as error:  # each method of compression has errors of its own
             raise LogError(f"the zip archive is damaged, cut short or locked ({error})") from error
 
 

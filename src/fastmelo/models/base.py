@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from fastmelo import metrics
+from fastmelo._core.text import Text
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import LogError, NotFittedError, a_few, warn
 from fastmelo.games.batch import Batch
@@ -150,6 +151,9 @@ class PlayerModel(Estimator):
         return pd.DataFrame(matrix, index=names, columns=names, copy=False)
 
     def _fixtures(self, X: Any, neutral: Any, time: Any, options: dict[str, Any]) -> Batch:
+        texts = isinstance(X, tuple | list) and len(X) == 2 and set(map(type, X)) == {str}
+        if texts and (self._roster.table.find(Text.of(X)) >= 0).any():  # players, not paths
+            raise LogError(f"expected a list of pairs, as in [{tuple(X)}]")
         # A string is a column's name, unless it starts like a date.
         named: dict[str, Any] = {"neutral": neutral} if isinstance(neutral, str) else {}
         if time is False or (isinstance(time, str) and not time[:1].isdigit()):

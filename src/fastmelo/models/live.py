@@ -14,8 +14,9 @@ from fastmelo.games.results import Spelled
 from fastmelo.games.times import read_times
 from fastmelo.games.values import MAX_AMOUNT, read_neutral, tidy
 from fastmelo.models.estimator import real
+from fastmelo.models.kernel_columns import SO_FAR, season_codes
 from fastmelo.models.sequential import SequentialModel
-from fastmelo.models.state import SO_FAR, State, season_codes
+from fastmelo.models.state import State
 
 _PLAIN = (1.0, 0.0, math.nan, math.nan, math.nan)  # weight, margin, time, period, season
 

@@ -120,14 +120,14 @@ def fit_noise(
     best = model(float(size))
     if games.by_level:
         scale = float(cells.games.sum())  # the optimiser's steps suit a loss near 1
+
+        def scaled_loss(point: Floats) -> float:
+            return 1000 * loss(100 * point[0] if noise is None else noise, point[1]) / scale
+
         start = [min(max(size, 30), highest) / 100, 0]
         limits: Any = {"bounds": [(0, highest / 100), (-2, 2)], "options": {"eps": 1e-5}}
         with one_blas_thread():
-            found = optimize.minimize(
-                lambda x: 1000 * loss(100 * x[0] if noise is None else noise, x[1]) / scale,
-                start,
-                **limits,
-            )
+            found = optimize.minimize(scaled_loss, start, **limits)
         best = model(100 * float(found.x[0]) if noise is None else noise, float(found.x[1]))
         statistic = max(2 * (loss(size) - best.loss(cells, advantage)), 0.0)
         facts = {"statistic": statistic, "p_value": float(special.chdtrc(1, statistic))}

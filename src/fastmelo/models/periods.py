@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastmelo.arrays import Floats
+from fastmelo.arrays import Array, Floats
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.dates import DAY
 from fastmelo.models.estimator import real
@@ -50,7 +50,8 @@ class Periods:
         days = np.floor(times / DAY)
         first, last = days.min(initial=np.inf), days.max(initial=-np.inf)
         if 0 <= last - first < len(days):  # the calendar is slow, so ask it once for each day
-            return self._of_days(np.arange(first, last + 1)).take((days - first).astype(np.intp))
+            rows: Array = (days - first).astype(np.intp)
+            return self._of_days(np.arange(first, last + 1))[rows]
         return self._of_days(days)
 
     def _of_days(self, days: Floats) -> Floats:

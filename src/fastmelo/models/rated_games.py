@@ -37,7 +37,7 @@ def bare_ratings(X: Any, options: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if (columns := columns_of_frame(X)) is None:
         try:
-            pairs = np.asarray(X, float)
+            pairs = np.asarray(X, float) if len(X) else np.empty((0, 2))
         except (TypeError, ValueError):
             pairs = np.empty(0)
         if pairs.ndim != 2 or pairs.shape[1] != 2:

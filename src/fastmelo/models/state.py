@@ -12,17 +12,15 @@ from fastmelo._core.live import Live
 from fastmelo._core.replay import Engine
 from fastmelo._core.text import Text
 from fastmelo.arrays import Array, Codes, Floats
-from fastmelo.errors import DivergedError, LogError
+from fastmelo.errors import DivergedError
 from fastmelo.games.batch import Batch
 from fastmelo.models.estimator import Snapshot
+from fastmelo.models.kernel_columns import SO_FAR, kernel_columns, last_period
 from fastmelo.models.ledger import UNTIMED, Ledger, Recorder, fingerprints
 from fastmelo.models.roster import Intake, Newcomers, Numbered, Roster
 from fastmelo.models.rows import Rows
 from fastmelo.models.rule import Rule
 from fastmelo.parallel import Behind
-
-SO_FAR = 0.5  # added to a period: its games are applied, but nobody counts as idle in it
-_KERNEL_FIELDS = ("score", "weight", "margin", "time", "neutral")
 
 
 class Trace(NamedTuple):
@@ -126,7 +124,7 @@ class State:
             for batch in recorder.watch(batches):
                 self.rule.check(batch.columns)
                 done = recorder.games - len(batch)
-                columns = self.columns_for(batch, self._ledger.games + done)
+                columns = kernel_columns(self.rule, self._ledger, batch, done)
                 behind.call(partial(self._play, intake.take(batch), columns, done, trace))
             behind.finish()
         finally:
@@ -197,37 +195,12 @@ class State:
             column, values = self.rule.given
             _impose(array[rows[0] :], column, values(names()))
 
-    def columns_for(self, batch: Batch, first_game: int | None) -> dict[str, Array]:
-        """What the kernel reads. Fixtures have no `first_game`: undated, they follow the log."""
-        columns = {name: batch.columns[name] for name in _KERNEL_FIELDS if name in batch.columns}
-        if batch.time is not None and self.dated not in (None, batch.dated):
-            kinds = ("a plain index", "dates")
-            raise LogError(f"the times are {kinds[batch.dated]}, but were {kinds[not batch.dated]}")
-        if "season" in self.rule.needs and "season" in batch.columns:
-            columns["season"] = season_codes(batch.names.labels.text()).take(
-                batch.columns["season"]
-            )
-        if (periods := self.rule.periods) is not None:
-            if batch.time is not None and not np.isnan(batch.time).any():
-                columns["period"] = periods.number(batch.time, batch.dated)
-            elif first_game is None:
-                columns["period"] = np.full(len(batch), self.last_period() + SO_FAR)
-            elif self.dated is None:  # with no times, a length counts games
-                columns["period"] = periods.number(
-                    first_game + np.arange(len(batch), dtype=float), None
-                )
-            else:
-                columns["period"] = np.full(len(batch), self.last_period())
-        return columns
-
     def last_period(self) -> float:
-        ledger, periods = self.ledger, self.rule.periods
-        if periods is None:
-            return np.nan
-        if not ledger.games:
-            return 0.0
-        now = ledger.games - 1.0 if ledger.dated is None else ledger.last_time
-        return float(periods.number(np.array([now]), ledger.dated)[0])
+        return last_period(self.rule, self._ledger_for_periods())
+
+    def _ledger_for_periods(self) -> Ledger:
+        """Entering live games takes a while, and only periods depend on them."""
+        return self._ledger if self.rule.periods is None else self.ledger
 
     def expect(
         self,
@@ -249,7 +222,8 @@ class State:
             stated = strangers.stated_ratings()
             self._start(engine, rows, last, np.full_like(last, -1), strangers.names, stated)
         expected = np.empty(len(a))
-        engine.expect(a, b, self.columns_for(batch, None), expected, standings)
+        columns = kernel_columns(self.rule, self._ledger_for_periods(), batch, None)
+        engine.expect(a, b, columns, expected, standings)
         return expected
 
     def standings(self, numbers: Codes) -> Floats:
@@ -288,11 +262,6 @@ class State:
         state.warm_games = arrays["warm"]
         state._ledger = Ledger.restore(values, arrays)
         return state
-
-
-def season_codes(labels: Text) -> Floats:
-    """A number for each label that is the same in every call, and NaN for the code -1."""
-    return np.append((labels.hashes() >> np.uint64(11)).astype(float), np.nan)
 
 
 def _impose(rows: Floats, column: int, values: Floats) -> None:
