@@ -43,7 +43,10 @@ static inline uint32_t *fm_marks_portable(const uint8_t *p, uint32_t n, uint32_t
 #define FM_FIND(name, attributes, marks) \
     attributes static uint32_t *name(const uint8_t *data, uint32_t at, uint32_t stop, \
                                      uint32_t needles, uint32_t *out) { \
-        for (; at < stop; at += 64) out = marks(data + at, needles, at, out); \
+        for (; at < stop; at += 64) { \
+            fm_prefetch((const void *)((uintptr_t)data + at + 8192)); \
+            out = marks(data + at, needles, at, out); \
+        } \
         return out; \
     }
 FM_FIND(fm_find_portable, __attribute__((unused)), fm_marks_portable)

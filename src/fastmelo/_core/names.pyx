@@ -83,6 +83,11 @@ cdef inline Slot* probe(
         at += 1
 
 
+cdef inline int32_t likely_code(const Slot* slots, uint64_t mask, const Key* key) noexcept nogil:
+    cdef const Slot* home = &slots[key.hash & mask]
+    return max(home[home.words[0] != key.words[0]].code_plus_one - 1, 0)
+
+
 cdef object enlarged(old, Py_ssize_t needed):
     if needed > INT32_MAX:
         raise ValueError("the names take more than 2 GiB")
@@ -178,6 +183,7 @@ cdef class NameTable:
         cdef const uint8_t* data = &text.data[0]
         cdef const int32_t* starts = &text.starts[0]
         cdef const int32_t* ends = &text.ends[0]
+        cdef const uint8_t* stored
         cdef Slot* slots = self.slots
         cdef uint64_t mask = self.mask
         for i in range(n + GROUP):
@@ -186,6 +192,14 @@ cdef class NameTable:
                 make_key(key, data + starts[i], ends[i] - starts[i], size - starts[i])
                 prefetch(&slots[key.hash & mask])
             row = i - GROUP
+            # A long name is checked against the arena: fetch its offset, and later its bytes.
+            if 0 <= row < n - GROUP and keys[row & (2 * GROUP - 1)].length > INLINE:
+                key = &keys[(row + GROUP // 2) & (2 * GROUP - 1)]
+                prefetch(&self.offsets[likely_code(slots, mask, key)])
+                key = &keys[(row + GROUP // 4) & (2 * GROUP - 1)]
+                stored = &self.arena[self.offsets[likely_code(slots, mask, key)]]
+                prefetch(stored)
+                prefetch(stored + key.length - 1)
             if row < 0:
                 continue
             key = &keys[row & (2 * GROUP - 1)]

@@ -117,7 +117,7 @@ class State:
         return self.rule.warm_up is not None and len(self.warm_games) < self.rule.warm_up[0]
 
     def rate(self, batches: Iterable[Batch], trace: Trace | None = None) -> None:
-        """Number and count on this thread, while another runs the rule."""
+        """Number, count and start players on this thread, while another runs the rule."""
         intake, recorder, behind = Intake(self.roster), Recorder(self._ledger), Behind()
         first_fit = not self.roster.size
         try:
@@ -125,7 +125,9 @@ class State:
                 self.rule.check(batch.columns)
                 done = recorder.games - len(batch)
                 columns = kernel_columns(self.rule, self._ledger, batch, done)
-                behind.call(partial(self._play, intake.take(batch), columns, done, trace))
+                games = intake.take(batch)
+                self._prepare(games, behind)
+                behind.call(partial(self._play, games, columns, done, trace))
             behind.finish()
         finally:
             behind.stop()
@@ -135,14 +137,20 @@ class State:
             self.engine.bind(self.rows.array)
         self._ledger = recorder.ledger()
 
+    def _prepare(self, games: Numbered, behind: Behind) -> None:
+        """No batch before this one has these rows, so the rule can run on meanwhile."""
+        newcomers, count = games.newcomers, len(games.newcomers.places)
+        if games.first + count > len(self.rows.array):
+            behind.finish()  # the rows are about to move
+        self.rows.keep(games.returning)
+        if count:
+            likely = len(newcomers.batch.names.players)
+            self.welcome(games.first, count, newcomers.names, newcomers.stated_ratings(), likely)
+
     def _play(
         self, games: Numbered, columns: dict[str, Array], done: int, trace: Trace | None
     ) -> None:
-        newcomers, size = games.newcomers, len(games.a)
-        self.rows.keep(games.returning)
-        if count := len(newcomers.places):
-            likely = len(newcomers.batch.names.players)
-            self.welcome(games.first, count, newcomers.names, newcomers.stated_ratings(), likely)
+        size = len(games.a)
         expected = np.empty(size) if trace else None
         standings = np.empty((size, 4, 2)) if trace and trace.standings else None
         warm = min(self.rule.warm_up[0] - len(self.warm_games), size) if self.rule.warm_up else 0
@@ -176,8 +184,9 @@ class State:
         likely: int = 0,
     ) -> None:
         """Start the rows of newcomers."""
-        self.rows.reserve(first + count, likely)
-        self.engine.bind(self.rows.array)
+        if first + count > len(self.rows.array):
+            self.rows.reserve(first + count, likely)
+            self.engine.bind(self.rows.array)
         numbers = np.arange(first, first + count, dtype=np.int32)
         self._start(self.engine, self.rows.array, numbers, numbers, names, stated)
 
