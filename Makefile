@@ -18,7 +18,7 @@ test: .venv/built .venv/group-test
 lint: .venv/built .venv/group-test
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	PATH=".venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
+	@echo cython-lint && PATH=".venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(PYTHON) -m mypy
 
 bench: .venv/built .venv/group-test .venv/group-bench
