@@ -97,6 +97,11 @@ def test_bad_rows(save, base, row, reason, value):
     assert Elo().fit(path, errors="skip").skipped_ == {reason: 1}
 
 
+def test_a_repeated_header_in_another_case_is_no_game():
+    games = read_games(io.BytesIO(b"winner,loser\nann,bo\nWinner,Loser\nwendy,lou\n"))
+    assert games.players.tolist() == ["ann", "bo", "wendy", "lou"]
+
+
 def test_a_split_decimal_before_an_unused_column():
     with pytest.raises(LogError, match="line 2: 0,5 split"):
         read_games(io.BytesIO(b"a,b,score,note\nann,bo,0,5,close\n"))

@@ -149,10 +149,11 @@ cdef inline bint repeats_header(
     const uint8_t* data, Py_ssize_t at, Py_ssize_t end, uint8_t delimiter, const uint8_t* header,
     Py_ssize_t header_length,
 ) noexcept nogil:
-    """Joined files may differ in their quotes and trailing separators; `header` has neither."""
+    """Joined files may differ in case, quotes and trailing separators; `header` is bare."""
     cdef Py_ssize_t matched = 0
+    cdef uint8_t case = 32 if header_length > 8 else 0  # under `a,b`, `A,B` may well be players
     while at < end:
-        if matched < header_length and data[at] == header[matched]:
+        if matched < header_length and data[at] | case == header[matched] | case:
             matched += 1
         elif data[at] != c'"' and (matched < header_length or data[at] != delimiter):
             return False
@@ -166,7 +167,7 @@ cdef inline bint is_filler(
 ) noexcept nogil:
     """Whether the row is blank, only separators, or the header again."""
     cdef Py_ssize_t at = skip_bom(data, record.start, record.end)
-    if at < record.end and c'"' < data[at] and data[at] != delimiter and data[at] != header[0]:
+    if at < record.end and c'"' < data[at] != delimiter and data[at] | 32 != header[0] | 32:
         return False
     if record.end - at >= header_length and repeats_header(
             data, at, record.end, delimiter, header, header_length):

@@ -1,6 +1,6 @@
 """Linear algebra on one thread.
 
-On the small systems here, BLAS threads are a hundred times slower whenever a core is busy, and
+On the small systems here, BLAS threads are tens of times slower whenever a core is busy, and
 their number would change the last bits of a result.
 """
 
