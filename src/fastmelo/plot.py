@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fastmelo.errors import printable
-from fastmelo.models.base import PlayerModel, several
+from fastmelo.models.base import CAUTION, PlayerModel, several
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,11 @@ def _label(name: Any) -> str:
 
 
 def _chosen(model: PlayerModel, players: Iterable[Any] | None, top: int) -> list[Any]:
-    return several(players) if players is not None else model.ranking(caution=2, top=top)["player"]
+    return (
+        several(players)
+        if players is not None
+        else model.ranking(caution=CAUTION, top=top)["player"]
+    )
 
 
 def leaderboard(source: Any, top: int = 20, *, ax: "Axes | None" = None) -> "Axes":
@@ -46,7 +50,7 @@ def leaderboard(source: Any, top: int = 20, *, ax: "Axes | None" = None) -> "Axe
     A model's players are ordered by rating less two deviations. A table may come from
     `leaderboard` or from `bootstrap`.
     """
-    table = source.ranking(caution=2, top=top) if isinstance(source, PlayerModel) else source
+    table = source.ranking(caution=CAUTION, top=top) if isinstance(source, PlayerModel) else source
     names, rating = list(table["player"])[:top], np.asarray(table["rating"])[:top]
     ax, rows = new_axes(7, 1.2 + 0.27 * len(names), ax), np.arange(len(names))
     label = "Rating, with its 95% interval"

@@ -115,9 +115,9 @@ def _refit(
     ratings = np.full((len(copies), size), np.nan)
     for resample, counts in zip(ratings, copies, strict=True):
         rows = np.repeat(np.arange(len(batch)), counts[units])
-        first, second = a[rows], b[rows]
-        places = renumber(first, second, np.zeros(size, np.int32), 0)[2]
-        players = np.where(places & 1, second[places >> 1], first[places >> 1])
+        drawn = Batch({"a": a[rows], "b": b[rows]}, batch.names)
+        places = renumber(drawn.a, drawn.b, np.zeros(size, np.int32), 0)[2]
+        players = drawn.at_places("a", "b", places)
         resample[players] = model.clone().fit(Games.of(batch.take(rows))).ratings_
     return ratings
 

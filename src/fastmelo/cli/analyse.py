@@ -35,7 +35,7 @@ def evaluate(
 ) -> None:
     """Compare models on predictions made before each game."""
     log = stream_games(list(files), **options)
-    output.check_output(out, output.TABLE_SUFFIXES, log.files)
+    output.check_outputs(log.files, out=out)
     table = fastmelo.evaluate([arguments.make_model(kind) for kind in kinds], log, warm_up=warm_up)
     if out is None:
         shown: dict[str, Any] = {"model": table["model"]}
@@ -79,8 +79,7 @@ def tune(
 ) -> None:
     """Find the parameters that predict a log best. The table is every setting tried."""
     log = stream_games(list(files), **options)
-    output.check_output(out, output.TABLE_SUFFIXES, log.files)
-    output.check_output(save, None, log.files)
+    output.check_outputs(log.files, out=out, save=save)
     values = arguments.parse_settings(
         grid, lambda text: list(map(arguments.parse_value, text.split(",")))
     )
@@ -131,9 +130,7 @@ def calibrate(
     from fastmelo.models.rated_games import RatedGames, rated_batches
 
     log = stream_games(list(files), **options)
-    output.check_output(out, output.TABLE_SUFFIXES, log.files)
-    output.check_output(plot, output.PLOT_SUFFIXES, log.files)
-    output.check_output(save, None, log.files)
+    output.check_outputs(log.files, out=out, plot=plot, save=save)
     model = fastmelo.NoisyElo(by_level=by_level).set_params(**arguments.parse_settings(settings))
     binned = RatedGames(model.by_level).count(rated_batches(log, None, {}))
     model.fit_binned(binned)

@@ -9,7 +9,7 @@ import numpy as np
 
 import fastmelo
 from fastmelo.cli import output
-from fastmelo.cli.rate import CAUTION
+from fastmelo.models.base import CAUTION
 
 
 @click.command()

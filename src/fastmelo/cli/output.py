@@ -37,6 +37,14 @@ def check_output(path: str | None, suffixes: tuple[str, ...] | None, inputs: lis
         _pyplot()
 
 
+def check_outputs(
+    inputs: list[Any], out: str | None, plot: str | None = None, save: str | None = None
+) -> None:
+    """`check_output` for a command's table, picture and model."""
+    for path, suffixes in ((out, TABLE_SUFFIXES), (plot, PLOT_SUFFIXES), (save, None)):
+        check_output(path, suffixes, inputs)
+
+
 def show(table: Any, out: str | None = None, numbered: bool = False) -> None:
     """Print columns as a table, or write them where `--out` says."""
     columns = {name: table[name] for name in table}

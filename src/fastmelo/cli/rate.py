@@ -9,9 +9,9 @@ import click
 import fastmelo
 from fastmelo.cli import arguments, output
 from fastmelo.io.stream import stream_games
+from fastmelo.models.base import CAUTION
 from fastmelo.models.overlap import POLICIES
 
-CAUTION = 2  # deviations taken off a rating to rank it, so that three lucky games do not lead
 _CYCLIC = 0.05  # the share of the prediction from which cycles are worth a picture
 
 
@@ -53,14 +53,12 @@ def rate(
     Players are ordered by rating less two deviations, where the model has them.
     """
     log = stream_games(list(files), **options)
-    output.check_output(out, output.TABLE_SUFFIXES, log.files)
-    output.check_output(plot, output.PLOT_SUFFIXES, log.files)
-    output.check_output(save, None, log.files)
+    output.check_outputs(log.files, out=out, plot=plot, save=save)
     model = _resumed(resume, save, kind, settings) or arguments.make_model(kind or "melo", settings)
     if resume is not None and not hasattr(model, "partial_fit"):
         raise ValueError(f"{type(model).__name__} fits all games at once, and cannot be resumed")
     before, started = getattr(model, "n_games_", 0), time.perf_counter()
-    if before or resume is not None:
+    if resume is not None:
         model.partial_fit(log, overlap=overlap)
     else:
         model.fit(log)

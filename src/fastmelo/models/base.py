@@ -21,6 +21,7 @@ from fastmelo.models.roster import Newcomers, Roster, look_up
 if TYPE_CHECKING:
     import pandas as pd
 
+CAUTION = 2  # deviations taken off a rating to rank it, so that three lucky games do not lead
 MAX_MATRIX_PLAYERS = 20_000
 _MATRIX_CELLS = 1 << 20  # predicted at a time
 
@@ -54,6 +55,9 @@ class PlayerModel(Estimator):
     @abstractmethod
     def _expected(self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers) -> Floats: ...
 
+    def _all_standings(self) -> Floats:
+        return self._standings(np.arange(self._roster.size, dtype=np.int32))
+
     def _not_fitted(self) -> NotFittedError:
         return NotFittedError(f"this {type(self).__name__} has seen no games: call fit first")
 
@@ -69,7 +73,7 @@ class PlayerModel(Estimator):
     @property
     def ratings_(self) -> Floats:
         """The rating of each of `players_`."""
-        return self._standings(np.arange(self._roster.size, dtype=np.int32))[:, 0].copy()
+        return self._all_standings()[:, 0].copy()
 
     def rating(self, player: Any) -> float:
         return float(self._standings(np.array([self._roster.find(player)], np.int32))[0, 0])

@@ -50,7 +50,7 @@ class Glicko2(LiveModel):
 
     @property
     def deviations_(self) -> Floats:
-        return self._standings(np.arange(self._roster.size, dtype=np.int32))[:, 1].copy()
+        return self._all_standings()[:, 1].copy()
 
     @property
     def volatilities_(self) -> Floats:

@@ -62,7 +62,7 @@ class MElo(LiveModel):
 
     @property
     def deviations_(self) -> Floats:
-        return self._standings(np.arange(self._roster.size, dtype=np.int32))[:, 1].copy()
+        return self._all_standings()[:, 1].copy()
 
     @property
     def advantage_(self) -> float:
