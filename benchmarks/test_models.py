@@ -14,7 +14,6 @@ from benchmarks import baselines, workloads
 from benchmarks.workloads import GAMES, PLAYERS, integer_games
 
 MANY = GAMES // 10
-pytestmark = pytest.mark.filterwarnings("ignore:the players fall")
 
 
 def sides(pairs):

@@ -132,9 +132,7 @@ def melo(games, start):
     def shrink(variance):
         return 1 / np.sqrt(1 + np.pi / 8 * variance)
 
-    for n, ((first, second, y, _, home), now) in enumerate(
-        zip(rows_of(games), times, strict=True), 1
-    ):
+    for (first, second, y, _, home), now in zip(rows_of(games), times, strict=True):
         a, b = players[first], players[second]
         known = a.last is not None and b.last is not None
         away = [None if p.last is None else now - p.last for p in (a, b)]
@@ -165,6 +163,6 @@ def melo(games, start):
         u, h = cov @ x, p * (1 - p)
         gain = 1 / (1 + h * x @ u)
         beta, cov = beta + gain * u * (y - p), cov - gain * h * np.outer(u, u)
-        cov += np.diag(8e-6 * (cov.diagonal() < 0.1) * (n % 8 == 0))
+        cov += np.diag(1e-6 * (cov.diagonal() < 0.1))
         first_has_lost = first_has_lost or y < 0.5
     return expected

@@ -75,7 +75,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def a_few(values: list[str], limit: int = 5) -> str:
-    """The first values, quoted, and how many more there are."""
-    more = f" and {len(values) - limit:,} more" if len(values) > limit else ""
+def a_few(values: list[str], limit: int = 5, of: int = 0) -> str:
+    """The first values, quoted, and how many more there are, or would be out `of` so many."""
+    more = f" and {total - limit:,} more" if (total := max(of, len(values))) > limit else ""
     return ", ".join(map(quoted, values[:limit])) + more

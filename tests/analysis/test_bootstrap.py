@@ -16,13 +16,13 @@ def test_it_is_seeded_whatever_the_threads(model):
     with ThreadPoolExecutor(1) as one:
         assert table.equals(fm.bootstrap(model, LOG, count, executor=one))
     assert not table.equals(fm.bootstrap(model, LOG, count, random_state=1))
-    by_rating = model.clone().fit(LOG).leaderboard(provisional=0, inactive=np.inf)
-    assert table.player.tolist() == by_rating.player.tolist()
+    columns = ["player", "rating", "rank", "status"]
+    assert table[columns].equals(model.clone().fit(LOG).leaderboard()[columns])
+    assert table.rank_upper.isna().equals(table.status != "ranked")
     assert (table.lower < table.upper).all()
 
 
 @pytest.mark.parametrize("log", [LOG, frame(60, 15)], ids=["dense", "sparse"])
-@pytest.mark.filterwarnings("ignore:the players fall")
 def test_the_fast_path_is_a_fit_to_each_resample(log):
     games = fm.read_games(log)
     draws = np.random.default_rng([0, 0]).integers(len(log), size=(20, len(log)))

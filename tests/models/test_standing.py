@@ -89,3 +89,9 @@ def test_real_leaderboards(shared):
     for top in (table("files/football_results.csv.gz")[:20], table("logs/tennis.parquet")[:20]):
         assert top.last_played.max() - top.last_played.min() < timedelta(days=730)
         assert not {"Kernow", "Padania", "Roger Federer"} & {*top.player}
+
+
+def test_a_crowd_of_visitors_does_not_lower_the_bar(shared):
+    with pytest.warns(fm.errors.LogWarning):
+        table = fm.MElo().fit(shared / "data/logs/starcraft.parquet").leaderboard()
+    assert table.games[:20].min() >= 20

@@ -61,7 +61,8 @@ def bootstrap(
     Returns
     -------
     DataFrame
-        Best first: `player`, `rating`, `lower`, `upper`, `rank`, `rank_lower` and `rank_upper`.
+        In the order of the leaderboard: `player`, `rating`, `lower`, `upper`, `rank`, `rank_lower`,
+        `rank_upper` and `status`. Only ranked players have ranks.
 
     Examples
     --------
@@ -89,16 +90,16 @@ def bootstrap(
     with ignoring_warnings():
         draws = in_order(partial(_resample, refit, int(units.max()) + 1, seed), tasks, executor)
         ratings = np.vstack(list(draws))
-    ranks = np.where(np.isnan(ratings), np.nan, _ranks(ratings))
-    lower, upper = _quantiles(ratings, tail)
-    best, worst = _quantiles(ranks, tail)
-    table = pd.DataFrame(
-        {"player": fitted.players_, "rating": fitted.ratings_, "lower": lower, "upper": upper}
-    )
-    table["rank"] = _ranks(fitted.ratings_[None])[0]
-    table["rank_lower"] = np.nan_to_num(np.floor(best), nan=1).astype(int)
-    table["rank_upper"] = np.nan_to_num(np.ceil(worst), nan=len(table)).astype(int)
-    return table.sort_values("rank", ignore_index=True)
+    table = fitted.leaderboard()[["player", "rating", "rank", "status"]]
+    ratings = ratings[:, pd.Index(fitted.players_).get_indexer(pd.Index(table["player"]))]
+    ranked = ratings[:, : table["rank"].count()]  # they are listed first
+    best, worst = _quantiles(np.where(np.isnan(ranked), np.nan, _ranks(ranked)), tail)
+    for at, name, values in zip((2, 3), ("lower", "upper"), _quantiles(ratings, tail), strict=True):
+        table.insert(at, name, values)
+    table.insert(5, "rank_lower", pd.Series(np.nan_to_num(np.floor(best), nan=1), dtype="Int64"))
+    worst = np.nan_to_num(np.ceil(worst), nan=len(worst))
+    table.insert(6, "rank_upper", pd.Series(worst, dtype="Int64"))
+    return table
 
 
 def _units(batch: Batch) -> Codes:

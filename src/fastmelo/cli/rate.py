@@ -87,7 +87,7 @@ def rate(
             )
         before, started = getattr(model, "n_games_", 0), time.perf_counter()
         if resume is not None:
-            model.partial_fit(log, overlap=overlap)
+            model.partial_fit(log, overlap=overlap)._fitted().players.warn_of_groups()
         else:
             model.fit(log)
         seconds = time.perf_counter() - started
@@ -179,7 +179,7 @@ def _describe(model: Any) -> None:
     if facts:
         output.note("; ".join(facts))
     if getattr(model, "grouped_", False):
-        output.note("the log seems sorted by player, not by time, so ratings assume no drift")
+        output.note("the log has no times and its form does not last, so ratings assume no drift")
 
 
 def _draw(model: Any, path: str, table: dict[str, Any]) -> None:

@@ -79,6 +79,12 @@ class PlayerModel(Estimator):
 
     @property
     @locked
+    def components_(self) -> Codes:
+        """For each of `players_`, the number of its group. Ratings compare only within a group."""
+        return self._fitted().players.components()
+
+    @property
+    @locked
     def n_players_(self) -> int:
         """How many players the model knows."""
         return self._fitted().players.size
@@ -207,7 +213,8 @@ class PlayerModel(Estimator):
         DataFrame
             `player`, `rating`, `deviation` if the model has it, `games`, `wins`, `draws`, `losses`,
             `last_played` if the log has times, `rank` and `status`. A status is "ranked",
-            "provisional" or "inactive", and only the ranked have a rank.
+            "provisional" or "inactive", and only the ranked have a rank. If the players fall
+            into groups that never meet, `group` has the numbers of `components_`.
 
         Examples
         --------
@@ -282,7 +289,7 @@ class PlayerModel(Estimator):
     def _statuses(self, provisional: Any = None, inactive: Any = None) -> tuple[Array, Array]:
         """Each player's number of games, and index into `standing.STATUSES`."""
         players, dated = self._roster()
-        games = players.counts.array[: players.size].sum(axis=1, dtype=np.int64)
+        games = players.games
         last_played = players.last_played.named[: players.size]
         return games, standing.statuses(games, last_played, dated, provisional, inactive)
 
@@ -310,12 +317,15 @@ class PlayerModel(Estimator):
         }
         if self._has_deviations:
             columns["deviation"] = deviation[order]
-        columns["games"], results = games[numbers], players.counts.named.take(numbers)
+        columns["games"], results = games[numbers], players.counts.named.take(numbers)["results"]
         columns |= {name: results[name].astype(np.int64) for name in RESULTS.names or ()}
         if dated is not None:
             columns["last_played"] = shown_times(players.last_played.named[numbers], dated)
         columns["rank"] = standing.ranks(rating[order], status[order])
         columns["status"] = np.array(standing.STATUSES, object)[status[order]].tolist()
+        groups = players.components()[numbers]
+        if len(met := groups[games[numbers] > 0]) and np.ptp(met):
+            columns["group"] = groups
         return columns
 
     def _score(self, log: Log) -> float:

@@ -1,4 +1,4 @@
-"""A model's players, numbered as it first rated them, with their wins, draws and losses."""
+"""A model's players, numbered as it first rated them, with their records and their groups."""
 
 import difflib
 import threading
@@ -8,24 +8,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastmelo._core.engine.counts import count_games
+from fastmelo._core.engine.counts import count_games, roots
 from fastmelo._core.text.column import Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes
-from fastmelo.errors import UnknownPlayerError, quoted
+from fastmelo.errors import ModelFileError, UnknownPlayerError, a_few, quoted, warn
 from fastmelo.games.batch import Batch, Newcomers, Numbering
 from fastmelo.games.parse.names import DenseIds, NameCodes, player_name
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
 
 RESULTS = np.dtype([("wins", np.uint32), ("draws", np.uint32), ("losses", np.uint32)])
+_RECORD = np.dtype([("results", RESULTS), ("link", np.uint32)])  # `Record`, in the kernel
 _COMPARED_NAMES = 20_000  # difflib takes about a second over this many
 
 
 class Players:
     def __init__(self) -> None:
         self.size = 0
-        self.counts = Rows(RESULTS, np.uint32)
+        self.counts = Rows(_RECORD, np.uint32)
         self.last_played = Rows(np.float64)
         self._table = NameTable()
         # After a fit the names are a plain list: hashing them waits for the first look-up.
@@ -43,6 +44,42 @@ class Players:
                     raise ValueError("the model names a player twice")
                 self._table, self._unindexed = table, None
         return self._table
+
+    @property
+    def results(self) -> Array:
+        """Each player's wins, draws and losses."""
+        return self.counts.array[: self.size, :3]
+
+    @property
+    def games(self) -> Array:
+        wins, draws, losses = self.results.T
+        return np.asarray(wins.astype(np.int64) + draws + losses)
+
+    def components(self) -> Codes:
+        """Each player's group of players linked by games, numbered as the groups first appear."""
+        everyone = np.arange(self.size, dtype=np.int32)
+        root, first = roots(everyone, self.counts.array), everyone.copy()
+        np.minimum.at(first, root, everyone)
+        first = first[root]
+        return np.cumsum(first == everyone, dtype=np.int32)[first] - 1
+
+    def warn_of_groups(self) -> None:
+        if np.count_nonzero(self.counts.named["link"][: self.size]) >= self.size - 1:
+            return
+        playing = np.flatnonzero(self.games)
+        sizes = np.bincount(groups := self.components()[playing])
+        if (count := np.count_nonzero(sizes)) > 1:
+            apart = playing[groups != sizes.argmax()]
+            warn(
+                f"the players fall into {count:,} groups that never meet, and ratings compare only"
+                " within one; outside the largest are"
+                f" {a_few(self.text(apart[:5]).strings(), of=len(apart))}"
+            )
+
+    def keep(self, numbers: Codes) -> None:
+        """Within a transaction, remember all that games of these players can change."""
+        self.counts.keep(np.concatenate((numbers, roots(numbers, self.counts.array))))
+        self.last_played.keep(numbers)
 
     def text(self, numbers: Array | None = None) -> Text:
         names = self._unindexed
@@ -126,7 +163,8 @@ class Players:
             "players": self.size,
             "names": names,
             "name_offsets": offsets,
-            "counts": self.counts.named[: self.size],
+            "counts": self.counts.named["results"][: self.size].copy(),
+            "components": self.components(),
             "last_played": self.last_played.named[: self.size],
         }
 
@@ -135,7 +173,14 @@ class Players:
         players = cls()
         players.size = size = saved.value("players", int)
         players._unindexed = saved.text("names", "name_offsets", size)
-        players.counts.hold(saved.array("counts", RESULTS, size))
+        records, groups = np.empty(size, _RECORD), saved.array("components", np.int32, size)
+        if size and not 0 <= groups.min() <= groups.max() < size:
+            raise ModelFileError("it is damaged: the field 'components' is out of range")
+        root = np.empty(size, np.uint32)
+        root[groups] = links = np.arange(1, size + 1, dtype=np.uint32)  # any member will do
+        records["results"] = saved.array("counts", RESULTS, size)
+        records["link"] = np.where(root[groups] == links, 0, root[groups])
+        players.counts.hold(records)
         players.last_played.hold(saved.array("last_played", np.float64, size))
         return players
 
@@ -210,9 +255,8 @@ class Enrolment:
         else:
             a, b, places, numbers = self._translation.take(batch, players.add)
             returning, places = numbers[numbers < first], places[numbers >= first]
-            players.counts.keep(returning)
-            players.last_played.keep(returning)
-        count_games(a, b, batch.score, batch.time, players.counts.array, players.last_played.array)
+            players.keep(returning)
+        count_games(a, b, batch.columns, players.counts.array, players.last_played.array)
         return Numbered(batch, a, b, batch.newcomers(places), first, returning)
 
     def finish(self) -> None:

@@ -25,14 +25,26 @@ def statuses(
 ) -> Array:
     """Each player's index into STATUSES. A threshold of None is taken from the log."""
     away = _time_away(last_played, bool(dated))
-    limit = _long_break(away, bool(dated)) if inactive is None else _duration(inactive, dated)
+    limit = (
+        _long_break(away, games, bool(dated)) if inactive is None else _duration(inactive, dated)
+    )
     gone = away > limit
     if provisional is None:
-        playing = games[~gone & (games > 0)]
-        typical = float(np.median(playing)) if len(playing) else 1
-        provisional = min(math.ceil(typical / 2), _ENOUGH_GAMES)
+        provisional = min(math.ceil(_typical(games[~gone & (games > 0)]) / 2), _ENOUGH_GAMES)
     few = games < whole("provisional", provisional, 0, 2**62)
     return np.where(gone, INACTIVE, np.where(few, PROVISIONAL, RANKED))
+
+
+def _typical(games: Array) -> float:
+    """The median player's games; or more, where a crowd of visitors plays few of the log's."""
+    if not len(games):
+        return 1
+    return max(float(np.median(games)), _by_games(games, games, 0.25))
+
+
+def _by_games(values: Array, games: Array, share: float) -> float:
+    """A quantile in which each player counts as often as it has played."""
+    return float(np.quantile(values, share, weights=games, method="inverted_cdf"))
 
 
 def _time_away(last_played: Floats, dated: bool) -> Floats:
@@ -47,12 +59,13 @@ def _time_away(last_played: Floats, dated: bool) -> Floats:
     return away
 
 
-def _long_break(away: Floats, dated: bool) -> float:
+def _long_break(away: Floats, games: Array, dated: bool) -> float:
     known = away[away >= 0]
     if not len(known):
         return math.inf
     if dated:
-        return max(_YEAR, _USUAL_BREAKS * float(np.median(known[known <= _YEAR])))
+        recent = (away >= 0) & (away <= _YEAR)
+        return max(_YEAR, _USUAL_BREAKS * _by_games(away[recent], games[recent], 0.5))
     breaks = known[known > 0]  # a round or a season gives many players one time
     return _INDEX_BREAKS * float(np.quantile(breaks, 0.25)) if len(breaks) else math.inf
 

@@ -1,16 +1,47 @@
 from libc.stdint cimport int32_t, uint32_t
 
+from fastmelo._core.cpu cimport unlikely
+
+
+cdef struct Record:
+    uint32_t results[3]  # wins, draws and losses
+    uint32_t link  # one more than the number of a player nearer the root of its group; 0 at a root
+
 
 cdef int check_codes(const int32_t[::1] a, const int32_t[::1] b, Py_ssize_t limit) except -1
 
 
+cdef inline Record* records_of(uint32_t[:, ::1] counts) except? NULL:
+    if counts.shape[1] * sizeof(uint32_t) != sizeof(Record):
+        raise ValueError("the counts have the wrong shape")
+    return <Record*>&counts[0, 0]
+
+
+cdef inline uint32_t root_of(const Record* records, uint32_t player) noexcept nogil:
+    while records[player].link:
+        player = records[player].link - 1
+    return player
+
+
+cdef inline void join(Record* records, uint32_t a, uint32_t b) noexcept nogil:
+    """Only these two players and their roots change, so that a failed call knows what to undo."""
+    cdef uint32_t first = root_of(records, a), second = root_of(records, b)
+    # A scrambled order keeps the trees shallow, whatever the order of the games.
+    cdef uint32_t root = first if first * 0x9E3779B9u <= second * 0x9E3779B9u else second
+    records[a].link = records[b].link = records[first].link = records[second].link = root + 1
+    records[root].link = 0
+
+
 cdef inline void count_game(
-    uint32_t* counts, double* last_played, Py_ssize_t a, Py_ssize_t b, double score, double time
+    Record* records, double* last_played, Py_ssize_t a, Py_ssize_t b, double score, double time,
+    bint links,
 ) noexcept nogil:
-    """`counts` holds each player's wins, draws and losses; `last_played` may be NULL."""
+    """`last_played` may be NULL. A game with no weight `links` nobody."""
     cdef int outcome = (score <= 0.5) + (score < 0.5)
-    counts[3 * a + outcome] += 1
-    counts[3 * b + 2 - outcome] += 1
+    records[a].results[outcome] += 1
+    records[b].results[2 - outcome] += 1
+    if unlikely((records[a].link != records[b].link) | (records[a].link == 0)) and links:
+        join(records, a, b)
     if last_played != NULL:
         last_played[a] = last_played[a] if last_played[a] > time else time
         last_played[b] = last_played[b] if last_played[b] > time else time

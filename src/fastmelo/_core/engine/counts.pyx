@@ -1,4 +1,4 @@
-"""Numbering players as they first appear, and counting their results."""
+"""Numbering players as they first appear, counting their results, and linking those who meet."""
 from libc.stdint cimport INT32_MAX, int32_t, uint32_t
 
 from fastmelo._core.cpu cimport prefetch, unlikely
@@ -53,22 +53,37 @@ def renumber(const int32_t[::1] a, const int32_t[::1] b, int32_t[::1] numbers, i
 
 
 def count_games(
-    const int32_t[::1] a, const int32_t[::1] b, const double[::1] score, const double[::1] time,
-    uint32_t[:, ::1] counts, double[:, ::1] last_played,
+    const int32_t[::1] a, const int32_t[::1] b, dict columns not None, uint32_t[:, ::1] counts,
+    double[:, ::1] last_played,
 ):
-    """Add the games to each player's wins, draws and losses; `time` may be None."""
+    """Add the games to each player's `Record`; `columns` has their score, time and weight."""
+    cdef const double[::1] score = columns["score"]
+    cdef const double[::1] time = columns.get("time"), weight = columns.get("weight")
     check_codes(a, b, min(counts.shape[0], last_played.shape[0]))
     cdef Py_ssize_t i, n = a.shape[0]
-    if counts.shape[1] != 3 or score.shape[0] != n or (time is not None and time.shape[0] != n):
+    if any([len(column) != n for column in columns.values()]):
         raise ValueError("columns differ in length")
-    cdef uint32_t* results = &counts[0, 0]
+    cdef Record* records = records_of(counts)
     cdef double* last = NULL if time is None else &last_played[0, 0]
+    cdef const double* weights = NULL if weight is None else &weight[0]
     with nogil:
         for i in range(n):
             if i + AHEAD < n:
-                prefetch(&results[3 * <Py_ssize_t>a[i + AHEAD]])
-                prefetch(&results[3 * <Py_ssize_t>b[i + AHEAD]])
+                prefetch(&records[a[i + AHEAD]])
+                prefetch(&records[b[i + AHEAD]])
                 if last != NULL:
                     prefetch(&last[a[i + AHEAD]])
                     prefetch(&last[b[i + AHEAD]])
-            count_game(results, last, a[i], b[i], score[i], time[i] if last != NULL else 0)
+            count_game(records, last, a[i], b[i], score[i], time[i] if last != NULL else 0,
+                       weights == NULL or weights[i] > 0)
+
+
+def roots(const int32_t[::1] players, uint32_t[:, ::1] counts):
+    """For each of these players, the one that stands for its group."""
+    check_codes(players, players, counts.shape[0])
+    cdef Record* records = records_of(counts)
+    cdef int32_t[::1] found = np.empty(players.shape[0], np.int32)
+    cdef Py_ssize_t i
+    for i in range(players.shape[0]):
+        found[i] = root_of(records, players[i])
+    return np.asarray(found)

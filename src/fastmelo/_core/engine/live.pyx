@@ -4,9 +4,9 @@ from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from fastmelo._core.engine.counts cimport count_game
+from fastmelo._core.engine.counts cimport Record, count_game, records_of
 from fastmelo._core.engine.engine cimport EXPECT, MAX_WIDTH, PLAY, Engine, Job
-from fastmelo._core.engine.game cimport COLUMN_COUNT, SCORE, TIME, UNSTATED
+from fastmelo._core.engine.game cimport COLUMN_COUNT, SCORE, TIME, UNSTATED, WEIGHT
 from fastmelo._core.text.names cimport NameTable
 
 import numpy as np
@@ -38,7 +38,8 @@ cdef class Live:
 
     def bind(self, Engine engine not None, NameTable names not None,
              uint32_t[:, ::1] counts not None, double[:, ::1] last_played not None):
-        if counts.shape[1] != 3 or last_played.shape[0] != counts.shape[0]:
+        records_of(counts)
+        if last_played.shape[0] != counts.shape[0]:
             raise ValueError("the counts have the wrong shape")
         self.engine, self.counts, self.last_played, self.names = engine, counts, last_played, names
 
@@ -110,8 +111,8 @@ cdef class Live:
             memcpy(&self.engine.rows[game.a, 0], before[0], size)
             memcpy(&self.engine.rows[game.b, 0], before[1], size)
             return None
-        count_game(&self.counts[0, 0], &self.last_played[0, 0] if time == time else NULL,
-                   game.a, game.b, points, time)
+        count_game(<Record*>&self.counts[0, 0], &self.last_played[0, 0] if time == time else NULL,
+                   game.a, game.b, points, time, game.columns[<int>WEIGHT] != 0)
         cdef double* entry = &self.games[self.waiting, 0]
         entry[0], entry[1], entry[2], game.columns[<int>SCORE] = game.a, game.b, game.venue, points
         memcpy(entry + 3, game.columns, sizeof(game.columns))

@@ -4,6 +4,7 @@ The build compiles a copy of this file for each rule, as `loop_<rule>`, with tha
 place of `elo` in the import below. `rules/parts/defaults.pxd` says what each name must do.
 """
 from libc.math cimport fabs, log
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from fastmelo._core.cpu cimport prefetch, unlikely, vector_width
@@ -13,8 +14,8 @@ from fastmelo._core.engine.game cimport SCORE, WEIGHT, Game, game_at
 from fastmelo._core.maths cimport (
     DIVERGED, Loss, add_loss, inverse_chance, linear_loss, logistic, mean_loss)
 from fastmelo._core.rules.elo cimport (
-    Player, Rule, Shared, attach, catch_up, configure, guesses_pay, inverse_of, logit, show, start,
-    summary, update, vectors, vectors_width)
+    Player, Rule, Shared, attach, catch_up, configure, guesses_pay, inverse_of, logit, looks_ahead,
+    show, start, update, vectors, vectors_width)
 
 cdef extern from "cpu.h" nogil:
     """FM_CLONES(fm_replay)"""
@@ -90,7 +91,15 @@ cdef inline void guess_group(
         guesses.expected[i] = 1 / guesses.inverse[i]
 
 
-cdef inline Py_ssize_t play(Rule rule, Job job, bint traced) noexcept nogil:
+cdef inline bint follows_freely(const Job* job, Py_ssize_t i) noexcept nogil:
+    """Whether there is a game after this one, between other players."""
+    cdef const int32_t* a = job.games.a + i
+    cdef const int32_t* b = job.games.b + i
+    return i + 1 < job.games.n and (
+        (a[1] != a[0]) & (a[1] != b[0]) & (b[1] != a[0]) & (b[1] != b[0]))
+
+
+cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
     """Rate the games in order, stopping short at one that the model has diverged on.
 
     The rule, the job and the loss are copies, so that they stay in registers.
@@ -98,26 +107,30 @@ cdef inline Py_ssize_t play(Rule rule, Job job, bint traced) noexcept nogil:
     cdef Loss loss = (<Shared*>job.shared).loss
     cdef Py_ssize_t i = 0, n = job.games.n
     cdef Py_ssize_t guessed = n - n % GROUP if guesses_pay() and job.sparse else 0
+    cdef Rule second = first
+    cdef Rule* rule = &first
+    cdef Rule* ahead = &second  # holds what the next game's logit leaves for its update
+    cdef bint taken = False
     cdef Player* a
     cdef Player* b
-    cdef double z, inverse, expected
+    cdef double z, inverse, expected, z_ahead = 0
     cdef Guesses guesses
-    cdef Game game
+    cdef Game game, following
     while i < n:
-        prefetch_game(&rule, &job, i + AHEAD)
+        prefetch_game(rule, &job, i + AHEAD)
         if i < guessed and i & (GROUP - 1) == 0:
-            guess_group(&rule, &job, i, &guesses)
+            guess_group(rule, &job, i, &guesses)
         game = game_at(&job.games, i)
-        a, b = row_of(&rule, &job, game.a), row_of(&rule, &job, game.b)
-        catch_up(&rule, a, &game)
-        catch_up(&rule, b, &game)
-        z = logit(&rule, a, b, &game)
+        a, b = row_of(rule, &job, game.a), row_of(rule, &job, game.b)
+        catch_up(rule, a, &game)
+        catch_up(rule, b, &game)
+        z = z_ahead if taken else logit(rule, a, b, &game)
         if unlikely(not fabs(z) < DIVERGED):
             break
         if i < guessed and z == guesses.logit[i & (GROUP - 1)]:
             inverse, expected = guesses.inverse[i & (GROUP - 1)], guesses.expected[i & (GROUP - 1)]
         else:
-            inverse = inverse_of(&rule, z)
+            inverse = inverse_of(rule, z)
             expected = 1 / inverse
         if game.weight == 1:
             add_loss(&loss.product, &loss.linear, z, inverse, game.score)
@@ -127,13 +140,20 @@ cdef inline Py_ssize_t play(Rule rule, Job job, bint traced) noexcept nogil:
         if job.expected != NULL:
             job.expected[i] = expected
         if traced:
-            show(&rule, a, job.estimates + 8 * i)
-            show(&rule, b, job.estimates + 8 * i + 2)
+            show(rule, a, job.estimates + 8 * i)
+            show(rule, b, job.estimates + 8 * i + 2)
+        taken = looks_ahead(rule, &game) and follows_freely(&job, i)
+        if taken:
+            following = game_at(&job.games, i + 1)
+            z_ahead = logit(
+                ahead, row_of(rule, &job, following.a), row_of(rule, &job, following.b), &following)
         if a != b:
-            update(&rule, a, b, &game, expected)
+            update(rule, a, b, &game, expected)
         if traced:
-            show_closed(&rule, a, game, job.estimates + 8 * i + 4)
-            show_closed(&rule, b, game, job.estimates + 8 * i + 6)
+            show_closed(rule, a, game, job.estimates + 8 * i + 4)
+            show_closed(rule, b, game, job.estimates + 8 * i + 6)
+        if taken:
+            rule, ahead = ahead, rule
         i += 1
     (<Shared*>job.shared).loss = loss
     return i
@@ -194,7 +214,3 @@ cdef class Loop(Engine):
     def log_loss(self):
         cdef Loss loss = (<Shared*>&self.memory[0]).loss
         return mean_loss(loss.product, loss.linear, loss.weight)
-
-    def summary(self):
-        cdef Rule rule = self.rule
-        return summary(&rule)

@@ -9,7 +9,7 @@ from fastmelo._core.maths cimport uniform
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.elo cimport Player, guesses_pay  # no-cython-lint
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, catch_up, inverse_of, show, summary)
+    Shared, attach, catch_up, inverse_of, looks_ahead, show)
 
 
 cdef struct Rule:

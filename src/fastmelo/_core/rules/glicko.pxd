@@ -4,7 +4,7 @@ from libc.math cimport NAN, exp, fabs, floor, log, sqrt
 from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport PER_POINT, clamp, inverse_chance
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, guesses_pay, inverse_of, summary, vectors, vectors_width)
+    Shared, attach, guesses_pay, inverse_of, looks_ahead, vectors, vectors_width)
 
 
 cdef struct Rule:

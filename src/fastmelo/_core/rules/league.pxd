@@ -5,7 +5,7 @@ from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport clamp, logistic
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, guesses_pay, inverse_of, show, summary, vectors, vectors_width)
+    Shared, attach, guesses_pay, inverse_of, looks_ahead, show, vectors, vectors_width)
 
 
 cdef enum:

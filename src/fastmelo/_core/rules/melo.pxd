@@ -1,18 +1,22 @@
 # MElo, in logits: four Gaussian filters, a cyclic one, and learned weights. See docs/melo.md.
 # A constant with no reason beside it was chosen by pre-game loss on the ten logs listed there.
-from libc.math cimport NAN, sqrt
+from libc.math cimport NAN
 
 from fastmelo._core.engine.game cimport NEUTRAL, Game
 from fastmelo._core.maths cimport PER_POINT, inverse_chance, uniform
 from fastmelo._core.rules.parts.defaults cimport catch_up, guesses_pay  # no-cython-lint
 from fastmelo._core.rules.parts.idle cimport Idle, enter_both, idle_steps, idle_time
-from fastmelo._core.rules.parts.melo_rating cimport show, summary  # no-cython-lint
+from fastmelo._core.rules.parts.lasting cimport enter_game
+from fastmelo._core.rules.parts.melo_rating cimport (  # no-cython-lint
+    show, skill_logit, start_league, start_rating, survey_league, update_ratings)
 from fastmelo._core.rules.parts.melo_state cimport (
-    CYCLE, EXPERIENCE, FEATURES, FILTERS, SCHEDULE, SIDE, Player, Rule, Shared, Trends, aged)
+    BY_CYCLES, BY_MODEL, BY_SKILL, CYCLE, EXPERIENCE, FEATURES, FILTERS, LOGITS, SCHEDULE, SIDE,
+    Player, Rule, Shared, Trends, aged, saturated, shrink_for)
+from fastmelo._core.rules.parts.melo_weights cimport games_stood_for, update_weights
 
 
 cdef inline int configure(Rule* rule, dict settings) except -1:
-    rule.settings, rule.shown_at = settings, -1
+    rule.settings = settings
 
 
 cdef inline dict vectors(const Rule* rule):
@@ -38,7 +42,8 @@ cdef inline void attach(Rule* rule, Shared* learned) noexcept:
     if rule.settings.advantage == rule.settings.advantage:
         learned.weights[SIDE] = rule.settings.advantage * PER_POINT
         learned.covariance[SIDE][SIDE] = 0
-    learned.trends.previous[0] = learned.trends.previous[1] = -1
+    learned.trends.times[0] = learned.trends.times[1] = NAN
+    start_league(&learned.league)
 
 
 cdef inline void start(
@@ -48,17 +53,13 @@ cdef inline void start(
     cdef int i, size = 2 * rule.settings.k
     player.schedule = (rating - rule.settings.base) * PER_POINT
     player.last_time, player.games = NAN, 0
+    start_rating(player, player.schedule)
     for i in range(FILTERS):
         player.mean[i], player.variance[i] = player.schedule, rule.settings.start_variance[i]
     for i in range(size):
         vector[i], vector[size + i] = 0, 1
         if number >= 0:  # about (0.5, 0) in each plane, with a standard deviation of 0.3
             vector[i] = 0.5 * (1 - i % 2) + 1.04 * (uniform(rule.settings.seed, number, i) - 0.5)
-
-
-cdef inline double shrink_for(double variance) noexcept nogil:
-    """Averaging the curve over an uncertain gap is close to shrinking the gap by this."""
-    return 1 / sqrt(1 + 0.39269908169872414 * variance)  # pi / 8
 
 
 cdef inline bint has_advantage(const Rule* rule, const Game* game) noexcept nogil:
@@ -102,23 +103,25 @@ cdef inline double logit(Rule* rule, Player* a, Player* b, const Game* game) noe
     rule.rated = ((w[0] * x[0] + w[1] * x[1]) + (w[2] * x[2] + w[3] * x[3])) + (
         w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE])
     for i in range(FILTERS):
-        rule.inverses[i] = inverse_chance(x[i] + home)
+        rule.logits[i] = x[i] + home
+    # The cyclic filter learns as if its weight were 1.
+    rule.logits[<int>BY_CYCLES] = rule.rated + (home + x[CYCLE])
+    rule.logits[<int>BY_SKILL] = skill_logit(rule, a, b) + home
+    rule.logits[<int>BY_MODEL] = rule.rated + (home + cyclic)
+    return rule.logits[<int>BY_MODEL]
+
+
+cdef inline bint looks_ahead(const Rule* rule, const Game* game) noexcept nogil:
+    return games_stood_for(rule.learned, game) == 0
+
+
+cdef inline double inverse_of(Rule* rule, double logit) noexcept nogil:
+    """All the game's chances are found here, in one vector."""
+    cdef int i
+    for i in range(LOGITS):
+        rule.inverses[i] = inverse_chance(rule.logits[i])
         rule.chances[i] = 1 / rule.inverses[i]
-    # The cyclic filter learns as if its weight were 1. Two entries of this vector are spare.
-    for i in range(FILTERS):
-        rule.inverses[FILTERS + i] = inverse_chance(
-            rule.rated + (home + (x[CYCLE] if <double>i else cyclic)))
-        rule.chances[FILTERS + i] = 1 / rule.inverses[FILTERS + i]
-    return rule.rated + (home + cyclic)
-
-
-cdef inline double inverse_of(const Rule* rule, double logit) noexcept nogil:
-    return rule.inverses[FILTERS]  # found in one vector with the filters' own
-
-
-cdef inline double saturated(double weight, double variance, double shrink) noexcept nogil:
-    """A weight above 1 counts as repeated games would, so that variances stay positive."""
-    return weight if weight <= 1 else weight / (1 + (weight - 1) * variance * shrink * shrink / 4)
+    return rule.inverses[<int>BY_MODEL]
 
 
 cdef inline void update_filters(
@@ -144,8 +147,6 @@ cdef inline void update_filters(
     for i in range(FILTERS):
         b.mean[i] -= rule.aged_b[i] * step[i]
         b.variance[i] = rule.aged_b[i] * (1 - rule.aged_b[i] * information[i])
-    for i in range(FILTERS):
-        rule.learned.trends.moved[i] += (rule.aged_a[i] - rule.aged_b[i]) * step[i]
 
 
 cdef inline void update_component(
@@ -157,7 +158,7 @@ cdef inline void update_component(
 
 
 cdef inline void update_cycles(Rule* rule, double* a, double* b, const Game* game) noexcept nogil:
-    cdef double p = rule.chances[FILTERS + 1], g = rule.cycle_shrink
+    cdef double p = rule.chances[<int>BY_CYCLES], g = rule.cycle_shrink
     cdef double gain = g * saturated(game.weight, rule.cycle_variance, g)
     cdef double step = gain * (game.score - p), information = gain * g * (p * (1 - p))
     cdef double a0, a1, b0, b1
@@ -171,75 +172,33 @@ cdef inline void update_cycles(Rule* rule, double* a, double* b, const Game* gam
         update_component(b + i + 1, size, a0, step, information)
 
 
-cdef inline void update_weights(Rule* rule, const Game* game, double p) noexcept nogil:
-    cdef Shared* learned = rule.learned
-    cdef const double* x = rule.features
-    cdef double u[FEATURES]
-    cdef double h = p * (1 - p), spread, gain
-    cdef int i, j
-    for j in range(FEATURES):
-        u[j] = (((learned.covariance[0][j] * x[0] + learned.covariance[1][j] * x[1])
-                 + (learned.covariance[2][j] * x[2] + learned.covariance[3][j] * x[3]))
-                + ((learned.covariance[4][j] * x[4] + learned.covariance[5][j] * x[5])
-                   + (learned.covariance[6][j] * x[6] + learned.covariance[7][j] * x[7])))
-    spread = ((u[0] * x[0] + u[1] * x[1]) + (u[2] * x[2] + u[3] * x[3])) + (
-        (u[4] * x[4] + u[5] * x[5]) + (u[6] * x[6] + u[7] * x[7]))
-    gain = game.weight / (1 + spread * (h if game.weight == 1 else (
-        h * min(game.weight, 1.0) + max(game.weight - 1, 0.0) / 4)))
-    for j in range(FEATURES):
-        learned.weights[j] += gain * (u[j] * (game.score - p))
-    gain *= h
-    for j in range(FEATURES):  # written out, so that it is one vector operation a row
-        learned.covariance[0][j] -= gain * (u[0] * u[j])
-        learned.covariance[1][j] -= gain * (u[1] * u[j])
-        learned.covariance[2][j] -= gain * (u[2] * u[j])
-        learned.covariance[3][j] -= gain * (u[3] * u[j])
-        learned.covariance[4][j] -= gain * (u[4] * u[j])
-        learned.covariance[5][j] -= gain * (u[5] * u[j])
-        learned.covariance[6][j] -= gain * (u[6] * u[j])
-        learned.covariance[7][j] -= gain * (u[7] * u[j])
-    # The weights never quite stop learning. Done every few games, as it stalls the vector loads.
-    if <long long>learned.trends.games % 8 == 0:
-        for i in range(FEATURES):
-            if 0 < learned.covariance[i][i] < 0.1:
-                learned.covariance[i][i] += 8e-6
-
-
 cdef inline void count_player(Trends* trends, Player* player, double time) noexcept nogil:
-    if player.games == 0:
-        trends.players += 1
-        trends.stated += player.schedule != 0
-    trends.squared_games += 2 * player.games + 1
+    trends.players += player.games == 0
     player.games += 1
     player.last_time = time
 
 
-cdef inline void update_trends(
-    Rule* rule, Player* a, Player* b, const Game* game, double p
+cdef inline void survey_log(
+    Rule* rule, const Player* a, const Player* b, const Game* game, double p, double games
 ) noexcept nogil:
-    cdef Trends* trends = &rule.learned.trends
-    cdef double cyclic = rule.learned.weights[CYCLE] * rule.features[CYCLE]
-    cdef double from_a = a.schedule - trends.level, from_b = b.schedule - trends.level
-    count_player(trends, a, game.time)
-    count_player(trends, b, game.time)
-    trends.games += 1
-    cdef double last_a = trends.previous[0], last_b = trends.previous[1]
-    trends.previous[0], trends.previous[1] = game.a, game.b
-    trends.times[0], trends.times[1], trends.times[2] = trends.times[1], trends.times[2], game.time
-    # In a long log, one in seven tells the rest of the trends as well.
-    cdef double every = 1 if trends.games < 7 * 2048 else 7
-    if every > 1 and <long long>trends.games % 7:
-        return
-    trends.chained += every * (game.a in (last_a, last_b) or game.b in (last_a, last_b))
-    cdef double weight = every * trends.games * game.weight
-    trends.weight += weight
+    """Learn what belongs to no player from a game that stands for so many games."""
+    cdef Shared* learned = rule.learned
+    cdef Trends* trends = &learned.trends
+    cdef double cyclic = learned.weights[CYCLE] * rule.features[CYCLE]
+    enter_both(
+        &learned.idle, idle_time(game.time, a.last_time), idle_time(game.time, b.last_time), games)
+    if game.venue <= NEUTRAL:
+        learned.has_sides = 1
+    if learned.first_has_lost == 0:
+        learned.first_has_lost = game.score < 0.5
+    # "Now" is taken from a little before the end, where misdated games are sorted to.
+    if trends.games >= trends.time_due:
+        trends.times[0], trends.times[1] = trends.times[1], game.time
+        trends.time_due = trends.games + 1 + trends.players / 100
+    cdef double weight = games * (trends.games + 1) * game.weight
     trends.cyclic += weight * (cyclic * cyclic)
     trends.cyclic_gain += weight * cyclic * (game.score - p + 0.5 * cyclic * (p * (1 - p)))
     trends.rated += weight * (rule.rated * rule.rated)
-    weight *= (1 - 2 * a.variance[0]) * (1 - 2 * b.variance[0])  # a newcomer has no schedule yet
-    trends.level_spread += weight * (from_a * from_a + from_b * from_b)
-    trends.schedule_gap += weight * ((from_a - from_b) * (from_a - from_b))
-    trends.level += (from_a + from_b) * (0.5 * every / max(trends.players, every))
 
 
 cdef inline void update_schedule(Player* player, const Player* other, double weight) noexcept nogil:
@@ -253,14 +212,17 @@ cdef inline void update(
     cdef Shared* learned = rule.learned
     if game.weight == 0:
         return
-    enter_both(&learned.idle, idle_time(game.time, a.last_time), idle_time(game.time, b.last_time))
-    if game.venue <= NEUTRAL:
-        learned.has_sides = 1
-    if learned.first_has_lost == 0:
-        learned.first_has_lost = game.score < 0.5
-    update_trends(rule, a, b, game, expected)
+    cdef double games = games_stood_for(learned, game)
+    if games:
+        survey_log(rule, a, b, game, expected, games)
+        survey_league(rule, a, b, game, games)
+    enter_game(&learned.lasting, game, rule.chances[1])
     update_schedule(a, b, game.weight)
     update_schedule(b, a, game.weight)
     update_filters(rule, a, b, game)
     update_cycles(rule, vector_of(a), vector_of(b), game)
-    update_weights(rule, game, expected)
+    update_ratings(rule, a, b, game)
+    update_weights(rule, game, expected, games)
+    count_player(&learned.trends, a, game.time)
+    count_player(&learned.trends, b, game.time)
+    learned.trends.games += 1

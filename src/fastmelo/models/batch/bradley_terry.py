@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from fastmelo.arrays import Codes, Floats
-from fastmelo.errors import a_few, warn
 from fastmelo.games.batch import Batch, Newcomers
 from fastmelo.games.fields import HOME
 from fastmelo.io.stream import Log
@@ -27,7 +25,6 @@ class Fit:
     players: Players
     solution: Solution
     deviations: Floats
-    components: Codes
     games: int
     dated: bool | None
     skipped: dict[str, int]
@@ -49,7 +46,7 @@ class Fit:
         self.players.rename(old, new)
 
     def snapshot(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in (*_FACTS, "deviations", "components")}
+        own = {name: getattr(self, name) for name in (*_FACTS, "deviations")}
         planes = self.solution.vectors.shape[1] // 2
         return self.players.snapshot() | vars(self.solution) | own | {"planes": planes}
 
@@ -57,8 +54,7 @@ class Fit:
 class BradleyTerry(PlayerModel):
     """The ratings that best explain all the games at once, for players who do not change.
 
-    Ratings are on the Elo scale, with mean 1500. `components_` numbers the groups of players
-    that are linked by games; ratings cannot be compared across groups, and a warning says so.
+    Ratings are on the Elo scale, with mean 1500.
 
     Parameters
     ----------
@@ -105,28 +101,14 @@ class BradleyTerry(PlayerModel):
         totals = counter.count(log.batches())
         solution, gain = self._solve(totals)
         objective = self._objective(totals)
-        links = objective.matrix(objective.totals.games).tocsr()
-        links.eliminate_zeros()
-        count, components = connected_components(links, directed=False)
-        if count > 1:
-            apart = np.flatnonzero(components != np.bincount(components).argmax())
-            names = a_few(counter.players.text(apart).strings())
-            warn(
-                f"the players fall into {count:,} groups that never meet, and ratings compare only"
-                f" within one; outside the largest are {names}"
-            )
-        parts = counter.players, solution.centred(), objective.deviations(solution), components
+        counter.players.warn_of_groups()
+        parts = counter.players, solution.centred(), objective.deviations(solution)
         self._state = Fit(*parts, counter.games, counter.dated, log.skipped, gain)
 
     @property
     def advantage_(self) -> float:
         """The first player's advantage in rating points, given or learned."""
         return self._fitted().solution.advantage / PER_POINT
-
-    @property
-    def components_(self) -> Codes:
-        """For each of `players_`, the number of its group of players linked by games."""
-        return self._fitted().components.copy()
 
     def _check(self) -> None:
         real("l2", self.l2, 0), advantage_of(self.advantage)
@@ -155,5 +137,4 @@ class BradleyTerry(PlayerModel):
         ratings, deviations = (saved.array(name, float, size) for name in ("ratings", "deviations"))
         vectors = saved.array("vectors", float, size, 2 * saved.value("planes", int))
         solution = Solution(ratings, vectors, saved.value("advantage", float))
-        components = saved.array("components", np.int32, size)
-        self._state = Fit(players, solution, deviations, components, **saved.values(_FACTS))
+        self._state = Fit(players, solution, deviations, **saved.values(_FACTS))

@@ -216,7 +216,7 @@ class OnlineModel(PlayerModel):
         known = [name for name in names if name in trial]
         changes = {}
         for result, score in (("win", 1.0), ("draw", 0.5), ("loss", 0.0)):
-            with state.trial(np.array(list(map(state.players.number, known)), np.intp)):
+            with state.trial(np.array(list(map(state.players.number, known)), np.int32)):
                 live.enrol(state, [name for name in dict.fromkeys(names) if name not in known])
                 before = np.array(list(map(trial.rating, names)))
                 live.update(state, a, b, score, neutral, dict(fields))
@@ -490,10 +490,12 @@ class OnlineModel(PlayerModel):
 
     def _fit(self, log: Log) -> None:
         self._take_up(log.replay(lambda games: replay.rate(self._new_state(), games)), log)
+        self._fitted().players.warn_of_groups()
 
     def _fit_traced(self, log: Log, with_ratings: bool) -> Floats:
         results = replay.before_each_game(state := self._new_state(), log, with_ratings)
         self._take_up(state, log)
+        state.players.warn_of_groups()
         return results
 
     def _features(self, values: Floats, X: Any) -> "pd.DataFrame":

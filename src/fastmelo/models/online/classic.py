@@ -43,6 +43,8 @@ class ClassicMElo(OnlineModel):
         The rating of each of `players_`.
     vectors_ : ndarray of shape (players, 2k)
         Each player's vector `c`.
+    components_ : ndarray of int
+        For each player, the number of its group of players linked by games.
     log_loss_ : float
         The mean log loss of all pre-game predictions so far.
     n_players_, n_games_ : int

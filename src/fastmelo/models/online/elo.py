@@ -51,6 +51,8 @@ class Elo(OnlineModel):
         The names, in the order they were first rated.
     ratings_ : ndarray
         The rating of each of `players_`.
+    components_ : ndarray of int
+        For each player, the number of its group of players linked by games.
     log_loss_ : float
         The mean log loss of all pre-game predictions so far.
     n_players_, n_games_ : int

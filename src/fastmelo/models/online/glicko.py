@@ -48,6 +48,8 @@ class Glicko2(OnlineModel):
         The uncertainty of each rating, as a standard deviation.
     volatilities_ : ndarray
         How fast each player's skill is thought to change.
+    components_ : ndarray of int
+        For each player, the number of its group of players linked by games.
     log_loss_ : float
         The mean log loss of all pre-game predictions so far.
     n_players_, n_games_ : int

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from fastmelo.arrays import Codes, Floats
+from fastmelo.arrays import Floats
 from fastmelo.models.estimator import locked
 from fastmelo.models.online.base import OnlineModel
-from fastmelo.models.online.melo_scale import DRIFT, START_VARIANCE, ScaleCorrection
 from fastmelo.models.online.rule import Rule, Starts
 from fastmelo.models.parameters import MAX_K, PER_POINT, advantage_of, seed_of, whole
 
+# Two filters for skills that stay, in a close league and a wide one; two for slow and fast drift.
+START_VARIANCE = (0.5, 8.0, 0.1, 4.0)
+DRIFT = (0.0, 0.0, 0.0025, 0.04)
 _SIDE_WEIGHT = 5  # its place among the learned weights
 
 
@@ -48,7 +50,9 @@ class MElo(OnlineModel):
     cycle_share_ : float
         How much of the prediction comes from cycles.
     grouped_ : bool
-        Whether the log seems sorted by player.
+        Whether the log has no times, and seems sorted by something other than time.
+    components_ : ndarray of int
+        For each player, the number of its group of players linked by games.
     log_loss_ : float
         The mean log loss of all pre-game predictions so far.
     n_players_, n_games_ : int
@@ -66,7 +70,6 @@ class MElo(OnlineModel):
 
     _has_deviations = True
     _search = {"k": [0, 1, 2, 4, 8]}, 1
-    _scale: tuple[Any, ScaleCorrection] | None = None  # with the moment that it holds for
 
     def __init__(
         self,
@@ -109,8 +112,8 @@ class MElo(OnlineModel):
     @property
     @locked
     def grouped_(self) -> bool:
-        """Whether the log seems sorted by player, so that ratings are shown with no drift."""
-        return bool(self._fitted().ratings.engine.summary()["grouped"])
+        """Whether form does not last in a log without times, so that ratings assume no drift."""
+        return bool(self._fitted().ratings.engine.shared["lasting"]["passing"])
 
     def _rule(self) -> Rule:
         starts, advantage = Starts(self.initial_rating), advantage_of(self.advantage)
@@ -123,13 +126,3 @@ class MElo(OnlineModel):
             "k": whole("k", self.k, 0, MAX_K),
         }
         return Rule("melo", settings, starts, fixed=(starts.default, str(advantage)))
-
-    def _estimates(self, numbers: Codes | None = None) -> Floats:
-        state, estimates = self._fitted(), super()._estimates(numbers)
-        moment = state, state.ratings.engine.shared.tobytes(), state.players.size
-        if self._scale is None or self._scale[0] != moment:
-            self._scale = moment, ScaleCorrection.of(state)
-        games = state.ratings.rows.named["games"][
-            slice(len(estimates)) if numbers is None else numbers
-        ]
-        return np.where(games[:, None] > 0, self._scale[1].apply(estimates), estimates)

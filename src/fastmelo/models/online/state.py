@@ -87,12 +87,12 @@ class State:
             yield
 
     @contextmanager
-    def trial(self, numbers: Array) -> Iterator[None]:
+    def trial(self, numbers: Codes) -> Iterator[None]:
         """Undo whatever the block does, one game between these players or newcomers at most."""
         before = self.settled, self.live.recent().copy()
         with suppress(_Undo), self.transaction():
-            for rows in (self.ratings.rows, self.players.counts, self.players.last_played):
-                rows.keep(numbers)
+            self.ratings.rows.keep(numbers)
+            self.players.keep(numbers)
             try:
                 yield
             finally:

@@ -10,6 +10,7 @@ import numpy as np
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Floats
 from fastmelo.errors import ModelFileError
+from fastmelo.models.storage import melo_format_1 as melo
 from fastmelo.models.storage.saved import Saved
 
 FORMAT_VERSION = 2
@@ -105,6 +106,9 @@ def _to_format_2(stored: dict[str, Any], kinds: set[str]) -> dict[str, Any]:
             (old.value("rows", np.ndarray), days if glicko else np.zeros(players))
         )
         state["rows"] = rows.view(row + _doubles("day" if glicko else "period_games")).ravel()
+    if "MElo" in kinds:
+        state["rows"], state["shared"] = melo.with_ratings(state["rows"], state["shared"][0])
+    state["components"] = np.zeros(players, np.int32)  # who met whom was not kept
     state["warm_up"] = named("warm", _doubles("a b score"), len(old.value("warm", np.ndarray)))
     return stored | {"state": state | _rated_games_of_format_1(old)}
 

@@ -41,6 +41,14 @@ cdef inline bint guesses_pay() noexcept nogil:
     return False
 
 
+cdef inline bint looks_ahead(const void* rule, const Game* game) noexcept nogil:
+    """Whether this game's update will change only its players' rows, and is worth overlapping.
+
+    The next game's logit is then taken first, and the update runs while the CPU waits for it.
+    """
+    return False
+
+
 cdef inline double inverse_of(const void* rule, double logit) noexcept nogil:
     """One over the expected score, for the logit just taken."""
     return inverse_chance(logit)
@@ -49,8 +57,3 @@ cdef inline double inverse_of(const void* rule, double logit) noexcept nogil:
 cdef inline void show(const void* rule, const void* player, double* estimate) noexcept nogil:
     """Write the rating and the deviation, in points. Here the row starts with the rating."""
     estimate[0], estimate[1] = (<double*>player)[0], NAN
-
-
-cdef inline dict summary(const void* rule):
-    """Whatever its model needs that is computed rather than stored."""
-    return {}

@@ -15,23 +15,24 @@ cdef inline double idle_time(double now, double last) noexcept nogil:
     return 0 if now < last else now - last
 
 
-cdef inline void enter_idle(Idle* idle, double time, double cap) noexcept nogil:
+cdef inline void enter_idle(Idle* idle, double time, double cap, double games) noexcept nogil:
     if time != time:
         return
     time, idle.longest = min(time, idle.longest), max(time, idle.longest)
     time, idle.second = min(time, idle.second), max(time, idle.second)
-    idle.total += min(time, cap)
-    idle.count += 1
-    idle.positives += time > 0
+    idle.total += games * min(time, cap)
+    idle.count += games
+    idle.positives += games * (time > 0)
 
 
-cdef inline void enter_both(Idle* idle, double first, double second) noexcept nogil:
+cdef inline void enter_both(Idle* idle, double first, double second, double games) noexcept nogil:
+    """The idle times of a game that stands for so many games."""
     if first != first and second != second:
         return
     # A break of over a hundred usual ones is a bad date or a retirement, and not the log's rhythm.
     cdef double cap = 100 * idle.total / idle.positives if idle.positives > 0 else INFINITY
-    enter_idle(idle, first, cap)
-    enter_idle(idle, second, cap)
+    enter_idle(idle, first, cap, games)
+    enter_idle(idle, second, cap, games)
 
 
 cdef inline double idle_steps(const Idle* idle, double time, double unknown) noexcept nogil:

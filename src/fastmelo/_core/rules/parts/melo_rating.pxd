@@ -1,104 +1,173 @@
-# The rating that MElo shows. Its learned weights can be negative, and a win would then lower it.
-from libc.math cimport sqrt
-from libc.string cimport memcpy
+# The rating that MElo shows: one more filter, which takes its variance from the other four.
+#
+# Their means cannot simply be blended: each has a level and a scale of its own, and a blend would
+# move everyone whenever the weights did.
+from libc.math cimport NAN, sqrt
 
+from fastmelo._core.engine.game cimport Game
+from fastmelo._core.maths cimport PER_POINT, clamp
 from fastmelo._core.rules.parts.idle cimport idle_steps, idle_time
-from fastmelo._core.maths cimport PER_POINT
+from fastmelo._core.rules.parts.melo_blend cimport find_blend
 from fastmelo._core.rules.parts.melo_state cimport (
-    EXPERIENCE, FEATURES, FILTERS, SCHEDULE, Player, Rule, Shared, Trends, aged)
+    BY_SKILL, FILTERS, League, Player, Rule, Shared, aged, saturated)
 
 
-cdef struct Belief:
-    double mean[FEATURES]
-    double covariance[FEATURES][FEATURES]
+cdef inline void start_league(League* league) noexcept nogil:
+    """A newcomer is taken to be as good as its opponents, until many newcomers show otherwise."""
+    cdef int i
+    for i in range(FILTERS):
+        league.blend[i] = 0.25
+    league.pull, league.covariance[0], league.covariance[2] = 1, 0.001, 0.02
+    league.noise = league.decisive_noise = 5  # as after twenty games without a draw
 
 
-cdef inline void condition(Belief* belief, int first, int stop, double value) noexcept nogil:
-    """Condition the Gaussian on weights `first` to `stop` summing to `value`."""
-    cdef double u[FEATURES]
-    cdef double variance = 0, miss = value
-    cdef int i, j
-    for j in range(FEATURES):
-        u[j] = 0
-    for i in range(first, stop):
-        miss -= belief.mean[i]
-        for j in range(FEATURES):
-            u[j] += belief.covariance[i][j]
-    for i in range(first, stop):
-        variance += u[i]
-    if variance > 0:
-        for i in range(FEATURES):
-            belief.mean[i] += u[i] * (miss / variance)
-            for j in range(FEATURES):
-                belief.covariance[i][j] -= (u[i] / variance) * u[j]
+cdef inline void start_rating(Player* player, double skill) noexcept nogil:
+    player.skill = player.rating = skill
+    player.opposition = NAN if skill != 0 else 0
 
 
-cdef inline bint is_grouped(const Trends* trends) noexcept nogil:
-    """Whether a log with no times is sorted by player, so that its order says nothing of drift."""
-    # Fewer games could be chained by luck. Sorted logs are nearly all chained; ladders are not.
-    if trends.games < 20 or trends.times[2] == trends.times[2]:
-        return False
-    cdef double chance = trends.squared_games / (trends.games * trends.games)
-    return trends.chained / (trends.games - 1) >= max(0.85, 2 * chance)
+cdef inline double blended(const League* league, const double* values) noexcept nogil:
+    return (league.blend[0] * values[0] + league.blend[1] * values[1]) + (
+        league.blend[2] * values[2] + league.blend[3] * values[3])
 
 
-cdef inline double mixing(const Trends* trends) noexcept nogil:
-    """1 where opponents are drawn at random, and near 0 where equals are paired."""
-    return min(trends.schedule_gap / trends.level_spread, 1.0) if trends.level_spread > 0 else 1
+cdef inline double blended_variance(const League* league, const double* variance) noexcept nogil:
+    """Deviations are blended, not variances, or the widest filter would always prevail."""
+    cdef double deviations[FILTERS]
+    cdef int i
+    for i in range(FILTERS):
+        deviations[i] = sqrt(variance[i])
+    cdef double deviation = blended(league, deviations)
+    return deviation * deviation
 
 
-cdef inline void find_blend(const Shared* learned, double* blend) noexcept nogil:
-    """The likeliest weights of the filters that are not negative and sum to 1."""
-    cdef Belief belief
-    cdef double lowest, score, total = 0
-    cdef int i, worst, dropped = 0
-    memcpy(belief.mean, learned.weights, sizeof(belief.mean))
-    memcpy(belief.covariance, learned.covariance, sizeof(belief.covariance))
-    condition(&belief, SCHEDULE, SCHEDULE + 1, 0)
-    condition(&belief, EXPERIENCE, EXPERIENCE + 1, 0)
-    condition(&belief, 0, FILTERS, 1)
-    while True:
-        lowest, worst = 0, -1
+cdef inline double prior_share(const Player* player) noexcept nogil:
+    """How much of a skill still rests on who the opponents were: half, after a hundred games."""
+    return 100 / (100 + player.games) if player.opposition == player.opposition else 0
+
+
+cdef inline double skill_facing(
+    const League* league, const Player* player, const Player* other
+) noexcept nogil:
+    if player.games > 0 or player.opposition != player.opposition:
+        return player.skill
+    return league.pull * other.skill + league.offset
+
+
+cdef inline double skill_logit(Rule* rule, const Player* a, const Player* b) noexcept nogil:
+    """The game's log odds by the skills alone. The filters' variances must have been aged."""
+    cdef const League* league = &rule.learned.league
+    rule.skills[0], rule.skills[1] = skill_facing(league, a, b), skill_facing(league, b, a)
+    rule.skill_variances[0] = blended_variance(league, rule.aged_a)
+    rule.skill_variances[1] = blended_variance(league, rule.aged_b)
+    rule.skill_shrink = blended(league, rule.shrink)
+    return rule.skill_shrink * (rule.skills[0] - rule.skills[1])
+
+
+cdef inline double pull_slope(
+    const League* league, const Player* player, const Player* other
+) noexcept nogil:
+    """How the skill depends on `pull`."""
+    cdef double share = prior_share(player)
+    cdef double opposition = league.level + player.opposition if player.games > 0 else other.skill
+    return share * opposition if share > 0 else 0
+
+
+cdef inline void learn_prior(
+    Rule* rule, const Player* a, const Player* b, const Game* game, double stood_for
+) noexcept nogil:
+    """A step of Bayesian logistic regression on `pull` and `offset`."""
+    cdef League* league = &rule.learned.league
+    cdef double* covariance = league.covariance
+    cdef double p = rule.chances[<int>BY_SKILL], h = p * (1 - p), weight = min(game.weight, 1.0)
+    cdef double x0 = rule.skill_shrink * (pull_slope(league, a, b) - pull_slope(league, b, a))
+    cdef double x1 = rule.skill_shrink * (prior_share(a) - prior_share(b))
+    cdef double u0 = covariance[0] * x0 + covariance[1] * x1
+    cdef double u1 = covariance[1] * x0 + covariance[2] * x1
+    cdef double gain = weight / (1 + weight * h * (u0 * x0 + u1 * x1))
+    league.pull = clamp(league.pull + gain * u0 * (game.score - p), 0, 1)
+    league.offset += gain * u1 * (game.score - p)
+    covariance[0] += 1e-7 * stood_for - gain * h * u0 * u0  # they never quite stop learning
+    covariance[1] -= gain * h * u0 * u1
+    covariance[2] += 1e-7 * stood_for - gain * h * u1 * u1
+
+
+cdef inline void survey_league(
+    Rule* rule, const Player* a, const Player* b, const Game* game, double stood_for
+) noexcept nogil:
+    cdef League* league = &rule.learned.league
+    cdef double games = rule.learned.trends.games, p = rule.chances[<int>BY_SKILL]
+    cdef double rate = stood_for / min(games + 1, 2000.0)  # recent enough to forget an older era
+    cdef int i
+    cdef double from_a = a.skill - league.level, from_b = b.skill - league.level
+    league.level += rate * (from_a + from_b) / 2
+    league.spread += rate * ((from_a * from_a + from_b * from_b) / 2 - league.spread)
+    league.decisive_noise += stood_for * p * (1 - p)
+    # The score of a heavy row may be a mean of decisive games.
+    league.noise += stood_for * (p * (1 - p) - game.score * (1 - game.score) * (game.weight <= 1))
+    learn_prior(rule, a, b, game, stood_for)
+    if games >= league.blend_due:
+        find_blend(rule.learned, league.blend)
+        league.blend_due = games + min(1 + games / 32, 1024.0)  # the weights settle as they learn
+    if rule.learned.lasting.passing > 0:
         for i in range(FILTERS):
-            score = belief.mean[i] / sqrt(max(belief.covariance[i][i], 1e-300))
-            if not dropped >> i & 1 and score < lowest:
-                lowest, worst = score, i
-        if worst < 0:
-            break
-        condition(&belief, worst, worst + 1, 0)
-        dropped |= 1 << worst
-    for i in range(FILTERS):
-        blend[i] = 0 if dropped >> i & 1 else belief.mean[i]
-        total += blend[i]
-    for i in range(FILTERS):
-        blend[i] = i == 0 if is_grouped(&learned.trends) or not total > 0 else blend[i] / total
+            league.blend[i] = i == 0
+
+
+cdef inline double estimate_of(const Shared* learned, const Player* player) noexcept nogil:
+    """Where form does not last, the first filter has the games that the skill has forgotten."""
+    return player.mean[0] if learned.lasting.passing > 0 else player.skill
+
+
+cdef inline void move_skill(
+    const Rule* rule, Player* player, int side, double opponent, double score, double weight
+) noexcept nogil:
+    """`score` is this player's own."""
+    cdef const League* league = &rule.learned.league
+    cdef double p = rule.chances[<int>BY_SKILL], shrink = rule.skill_shrink
+    cdef double variance = rule.skill_variances[side]
+    cdef double gain = variance * shrink * saturated(
+        weight, rule.skill_variances[0] + rule.skill_variances[1], shrink)
+    cdef double step = gain * (score - (1 - p if side else p)) / (1 + gain * shrink * p * (1 - p))
+    # Later opponents count for more: they are better known, and in a Swiss event better matched.
+    cdef double shift = (opponent - league.level - player.opposition) * 2 / (2 + player.games)
+    player.skill = rule.skills[side] + step
+    if player.games > 0 and shift == shift:
+        shift *= min(weight, 1.0)
+        player.skill += league.pull * prior_share(player) * shift
+    player.opposition += shift
+    # Beating a weak opponent can lower the skill. The rating then rises a little, and waits.
+    # A sorted log may end in losses alone, so those bind nobody. The limits are products, since a
+    # branch on the score would be mispredicted every other game.
+    player.rating += clamp(
+        estimate_of(rule.learned, player) - player.rating, step / 4 - 1e9 * (1 - score),
+        step / 4 + 1e9 * (score + rule.learned.lasting.passing))
+
+
+cdef inline void update_ratings(Rule* rule, Player* a, Player* b, const Game* game) noexcept nogil:
+    cdef double skill_a = a.skill, skill_b = b.skill
+    move_skill(rule, a, 0, skill_b, game.score, game.weight)
+    move_skill(rule, b, 1, skill_a, 1 - game.score, game.weight)
+
+
+cdef inline double noise_share(const Shared* learned) noexcept nogil:
+    """The filters take each game for a toss of its coin. Draws say more, and clumps less."""
+    cdef double share = learned.league.noise / learned.league.decisive_noise
+    return max(share, 0.2) * max(learned.lasting.passing, 1.0)  # 0.2: draws alone prove little
 
 
 cdef inline void show(Rule* rule, const Player* player, double* estimate) noexcept nogil:
-    cdef const Trends* trends = &rule.learned.trends
-    cdef const double* t = &trends.times[0]
-    # The median of the last three times: one bad date cannot move the end of the log.
-    cdef double now = max(min(t[0], t[1]), min(max(t[0], t[1]), t[2])) if trends.games > 2 else t[2]
-    cdef double steps = idle_steps(&rule.learned.idle, idle_time(now, player.last_time), 0)
-    cdef double centred[FILTERS]
-    cdef double rating = 0, spread = 0, disagreement = 0
+    cdef const Shared* learned = rule.learned
+    cdef double now = min(learned.trends.times[0], learned.trends.times[1])
+    cdef double steps = idle_steps(&learned.idle, idle_time(now, player.last_time), 0)
+    cdef double variances[FILTERS]
     cdef int i
-    if rule.shown_at != trends.games:
-        find_blend(rule.learned, rule.blend)
-        rule.shown_at = trends.games
     for i in range(FILTERS):
-        centred[i] = player.mean[i] - (trends.moved[i] / trends.players if player.games else 0)
-        rating += rule.blend[i] * centred[i]
-        spread += rule.blend[i] * sqrt(aged(rule, player, i, steps))
-    for i in range(FILTERS):
-        disagreement += rule.blend[i] * (centred[i] - rating) * (centred[i] - rating)
-    estimate[0] = rule.settings.base + rating / PER_POINT
-    # The two shares make 95% intervals cover about that in the leagues of docs/melo.md.
-    estimate[1] = sqrt(0.85 * spread * spread + 0.6 * mixing(trends) * disagreement) / PER_POINT
-
-
-cdef inline dict summary(Rule* rule):
-    cdef const Trends* trends = &rule.learned.trends
-    find_blend(rule.learned, rule.blend)
-    blend = [rule.blend[i] for i in range(FILTERS)]
-    return {"blend": blend, "grouped": is_grouped(trends), "mixing": mixing(trends)}
+        variances[i] = aged(rule, player, i, steps)
+    cdef double share = noise_share(learned), lag = estimate_of(learned, player) - player.rating
+    # However long a player stays away, it is no less known than a stranger from the same field.
+    cdef double variance = clamp(
+        learned.league.spread, share * blended_variance(&learned.league, player.variance),
+        share * blended_variance(&learned.league, variances))
+    estimate[0] = rule.settings.base + player.rating / PER_POINT
+    estimate[1] = sqrt(variance + lag * lag) / PER_POINT

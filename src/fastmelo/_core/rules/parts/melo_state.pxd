@@ -1,8 +1,10 @@
 # What MElo keeps, in logits. docs/melo.md explains each part.
+from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 
 from fastmelo._core.maths cimport Loss
 from fastmelo._core.rules.parts.idle cimport Idle
+from fastmelo._core.rules.parts.lasting cimport Lasting
 
 
 cdef enum:
@@ -12,6 +14,13 @@ cdef enum:
     SCHEDULE = 6
     EXPERIENCE = 7
     FEATURES = 8
+
+
+cdef enum:  # a game's logits, after those of the filters
+    BY_MODEL = 4
+    BY_CYCLES = 5
+    BY_SKILL = 6
+    LOGITS = 8  # a whole vector
 
 
 cdef struct Settings:
@@ -26,37 +35,47 @@ cdef struct Settings:
 cdef struct Player:  # followed in its row by 2k components, then their 2k variances
     double mean[FILTERS]
     double variance[FILTERS]
-    double schedule  # a running mean of its opponents' ratings
+    double schedule  # a running mean of its opponents, by the fastest filter
     double last_time
     double games
+    double skill
+    double opposition  # its opponents' mean skill, less the league's; NaN if it came with a rating
+    double rating  # follows the skill, but only in the direction of each result
 
 
-cdef struct Trends:  # sums that the leaderboard and the summary are made from
+cdef struct Trends:
     double games
     double players
-    double stated  # players who started from a rating of their own
-    double moved[FILTERS]  # how far all players together have moved from their starts
-    double times[3]  # of the last three games
-    double previous[2]  # the players of the last game
-    double chained  # games that share a player with the game before
-    double squared_games  # over players
-    double level  # of recent schedules
-    double level_spread
-    double schedule_gap
-    double weight  # this and the next three count later games for more
-    double cyclic
+    double times[2]  # of two recent games, the older first
+    double time_due  # the game at which the next is noted
+    double cyclic  # this and the next two are sums that count later games for more
     double rated
     double cyclic_gain  # the log loss that cycles have saved, to second order
+
+
+cdef struct League:  # what the ratings need to know of the whole log
+    double blend[FILTERS]  # how far each filter's variance is the skill's
+    double blend_due  # the game at which it is next found
+    double pull  # a newcomer's skill is expected to be `pull` times its opposition, plus `offset`
+    double offset
+    double covariance[3]  # of `pull` with itself and with `offset`, and of `offset` with itself
+    double level  # the mean and variance of skill in recent games
+    double spread
+    double noise  # the variance of the scores so far, and what it would be with no draws
+    double decisive_noise
 
 
 cdef struct Shared:
     double weights[FEATURES]
     double covariance[FEATURES][FEATURES]
+    double gradient[FEATURES]  # of the games since the weights last moved
     Idle idle
     Trends trends
+    League league
     double has_sides
     double first_has_lost  # until then the first player may simply be the winner
     Loss loss
+    Lasting lasting
 
 
 cdef struct Rule:
@@ -70,11 +89,12 @@ cdef struct Rule:
     double cycle_shrink
     double cycle_variance
     double rated
-    double chances[2 * FILTERS]  # by each filter, then by the model, then by the cyclic filter
-    double inverses[2 * FILTERS]
-    # The blend of filters that is shown, as of this many games:
-    double blend[FILTERS]
-    double shown_at
+    double skills[2]  # of both players
+    double skill_variances[2]
+    double skill_shrink
+    double logits[LOGITS]
+    double chances[LOGITS]
+    double inverses[LOGITS]
 
 
 cdef inline double aged(
@@ -82,3 +102,13 @@ cdef inline double aged(
 ) noexcept nogil:
     """The variance after time away: at most that of the widest filter's newcomer."""
     return min(player.variance[i] + rule.settings.drift[i] * steps, 8.0)
+
+
+cdef inline double shrink_for(double variance) noexcept nogil:
+    """Averaging the curve over an uncertain gap is close to shrinking the gap by this."""
+    return 1 / sqrt(1 + 0.39269908169872414 * variance)  # pi / 8
+
+
+cdef inline double saturated(double weight, double variance, double shrink) noexcept nogil:
+    """A weight above 1 counts as repeated games would, so that variances stay positive."""
+    return weight if weight <= 1 else weight / (1 + (weight - 1) * variance * shrink * shrink / 4)

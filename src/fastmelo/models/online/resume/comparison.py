@@ -83,7 +83,7 @@ class Comparison:
         )
         self._sound = self.position  # all games before this are known to agree
         uncovered = rated.unsummed and not self.position
-        self._counts = np.zeros((self.players.size, 3), np.uint32) if uncovered else None
+        self._counts = np.zeros((self.players.size, 4), np.uint32) if uncovered else None
 
     def take(self, batch: Batch, games: Array) -> str | None:
         """What differs first in these next games, or None."""
@@ -136,8 +136,8 @@ class Comparison:
             return None
         known = games[(games["a"] >= 0) & (games["b"] >= 0)]
         a, b, score = (np.ascontiguousarray(known[name]) for name in ("a", "b", "score"))
-        count_games(a, b, score, None, self._counts, np.empty((len(self._counts), 1)))
-        wrong = (self._counts != self.players.counts.array[: len(self._counts)]).any(axis=1)
+        count_games(a, b, {"score": score}, self._counts, np.empty((len(self._counts), 1)))
+        wrong = (self._counts[:, :3] != self.players.results[: len(self._counts)]).any(axis=1)
         if self.position < self.rated.games or not wrong.any():
             return None
         name = self.players.text(np.flatnonzero(wrong)[:1]).strings()[0]

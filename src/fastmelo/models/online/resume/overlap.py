@@ -183,7 +183,7 @@ class Overlap:
         lost, days = rated.opening[:start], rated.opening["time"][start - 1 : start + 1]
         if rated.dated is not None and np.ptp(days // 86_400 if rated.dated else days):
             return
-        games = self._state.players.counts.array.sum(axis=1)
+        games = self._state.players.games
         in_all = [
             n for n in lost[["a", "b"]][0].tolist() if ((lost["a"] == n) | (lost["b"] == n)).all()
         ]
