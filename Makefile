@@ -7,7 +7,7 @@ BENCH := $(PYTHON) -m pytest benchmarks --quiet --benchmark-quiet
 OLD ?= build/ratios-old.json
 NEW ?= build/ratios.json
 
-.PHONY: demo test lint docs bench bench-quick bench-compare fuzz clean
+.PHONY: demo test lint docs accuracy bench bench-quick bench-compare fuzz clean
 
 demo: .venv/built
 	$(PYTHON) -m fastmelo demo
@@ -25,6 +25,9 @@ docs: .venv/built .venv/group-docs
 	rm -rf build/pages build/site && mkdir -p build/pages
 	$(PYTHON) -m sphinx --quiet --fail-on-warning --conf-dir docs/site build/pages build/site
 	@echo "The site is in build/site/index.html."
+
+accuracy: .venv/built .venv/group-test .venv/group-bench
+	$(PYTHON) -m benchmarks.accuracy
 
 bench: .venv/built .venv/group-test .venv/group-bench
 	FASTMELO_BENCH=full $(BENCH)

@@ -156,3 +156,24 @@ def gauss_hermite(gaps, slope, spread, nodes):
         logits = offsets - ALPHA * slope * gaps[start : start + 4096]
         expected[start : start + 4096] = weights @ (1 / (1 + np.exp(logits)))
     return expected
+
+
+def seasons(pairs, chances, deviations, count, block=2000):
+    """The chance of each place, in NumPy: single precision, and blocks that stay in cache."""
+    rng, (a, b), size = np.random.default_rng(0), pairs.T, len(deviations)
+    win, draw, loss = chances.T.astype(np.float32)
+    roots, nu = np.sqrt(win / loss), draw / np.sqrt(win * loss)
+    at_home, away = np.eye(size, dtype=np.float32)[pairs.T]
+    places, finals = np.zeros(size * size), []
+    for _ in range(count // block):
+        errors = rng.standard_normal((block, size), np.float32) * deviations.astype(np.float32)
+        strength = np.exp(errors / 2)
+        u = roots * strength[:, a] / strength[:, b]
+        unbeaten = u * (u + nu)
+        luck = rng.random(u.shape, np.float32) * (unbeaten + 1)
+        won, lost = (luck < u * u).astype(np.float32), (luck >= unbeaten).astype(np.float32)
+        points = won @ (2 * at_home - away) + lost @ (2 * away - at_home)
+        order = np.argsort(rng.random(points.shape, np.float32) / 2 - points, axis=1)
+        places += np.bincount((order * size + np.arange(size)).ravel(), minlength=size * size)
+        finals.append(points)
+    return places.reshape(size, size) / count, np.quantile(np.vstack(finals), [0.05, 0.95], axis=0)

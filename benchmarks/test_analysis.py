@@ -1,4 +1,6 @@
-"""Sweeps and the bootstrap."""
+"""Sweeps, the bootstrap and forecasts."""
+
+import itertools
 
 import evalica
 import numpy as np
@@ -93,4 +95,18 @@ def test_bootstrap(compare):
             random_state=0,
         ),
         20,
+    )
+
+
+def test_forecast(compare):
+    model, count = fm.MElo().fit(fm.datasets.league(2000, 20, draws=0.3)), workloads.GAMES // 100
+    pairs = np.array(list(itertools.permutations(range(20), 2)))
+    fixtures = model.players_[pairs]
+    chances, deviations = model.predict_outcomes(fixtures).to_numpy(), model.deviations_
+    compare(
+        f"`forecast`, {count:,} seasons",
+        lambda: fm.forecast(model, fixtures, n_simulations=count),
+        "NumPy",
+        lambda: baselines.seasons(pairs, chances, deviations * baselines.ALPHA, count),
+        1,
     )

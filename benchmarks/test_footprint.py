@@ -54,3 +54,13 @@ model.rating(model._ranking(top=1)["player"][0])  # builds the index of names
 print(tracemalloc.get_traced_memory()[0] / model.n_players_)
 """
     record("`MElo`, memory a player", float(python("-c", script)), "the limit", 300, 1, "B")
+
+
+def test_a_forecast_s_memory(record):
+    script = f"""
+import fastmelo, itertools
+model = fastmelo.MElo().fit(fastmelo.datasets.league(2000, 20))
+fastmelo.forecast(model, list(itertools.permutations(model.players_, 2)), n_simulations=100_000)
+{workloads.PRINT_PEAK_MB}
+"""
+    record("Peak memory, `forecast`", float(python("-c", script)), "the limit", 300, 1, "MB")

@@ -104,6 +104,22 @@ def test_melo(compare):
     )
 
 
+def test_melo_with_margins_and_contexts(compare):
+    pairs, scores = integer_games(PLAYERS)
+    rng = np.random.default_rng(0)
+    more = {
+        "margin": rng.geometric(0.4, GAMES).astype(float),
+        "context": rng.integers(4, size=GAMES),
+    }
+    compare(
+        "`MElo`, with margins and four contexts",
+        lambda: fm.MElo().fit(pairs, scores, **more),
+        "without",
+        lambda: fm.MElo().fit(pairs, scores),
+        0.5,
+    )
+
+
 def live(players, calls):
     """A model that knows many players, and games among a hundred of them: so, no cache misses."""
     ids = np.arange(players).reshape(-1, 2)

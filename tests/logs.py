@@ -26,6 +26,13 @@ def frame(games=600, players=25, seed=0):
     return table.assign(neutral=np.random.default_rng(seed).random(games) < 0.2)
 
 
+def rich_frame(games=600, players=25):
+    """With margins and contexts too, each missing now and then."""
+    log, rng = frame(games, players), np.random.default_rng(1)
+    margin = np.where(log.score == 0.5, 0, rng.choice([1, 1, 2, 3, 9, np.nan], games))
+    return log.assign(margin=margin, context=rng.choice(["clay", "grass", "hard", None], games))
+
+
 def assert_same(model, other):
     """The same bits in everything that a user can see."""
     assert model.leaderboard().equals(other.leaderboard())

@@ -119,20 +119,64 @@ class MEloPlayer:
         self.r, self.v = np.zeros(4), np.array([0.5, 8, 0.1, 4])
         self.c, self.w = np.array(vector), np.ones(len(vector))
         self.schedule, self.last = 0.0, None
+        self.m, self.mv = np.zeros(4), np.array([8, 0.15, 1.5, 0.15])
+        self.contexts = defaultdict(lambda: {"mean": 0, "var": 0.1, "margin": 0, "margin_var": 0.2})
+
+
+class MarginFilters:
+    def __init__(self):
+        self.games, self.square, self.home, self.noise = 0, 0, 0, 0.8
+
+    def features(self, a, b, steps):
+        self.active = self.square > 0
+        if not self.active:
+            return np.zeros(4)
+        for one, away in zip((a, b), steps, strict=True):
+            kept = 1 / (1 + np.array([0, 0, 0.01, 0.13]) * away)
+            drifted = one.mv + np.array([0.008, 0.0006, 0.014, 0.02]) * away
+            one.m, one.mv = kept * one.m, np.minimum(kept**2 * drifted, 8)
+        return 2 * (a.m - b.m) / np.sqrt(1 + a.mv + b.mv)
+
+    def learn(self, a, b, margin, side, there):
+        def misses():
+            return np.clip(margin / self.square**0.5 - self.home * side - (a.m - b.m), -4, 4)
+
+        self.games += 1
+        square, rate = margin**2, 1 / (self.games + 20)
+        if self.active:
+            miss, square = misses()[2], min(square, 100 * self.square)
+            self.home += rate * side * miss
+            share = self.noise / (self.noise + a.mv[2] + b.mv[2])
+            self.noise += rate * (miss**2 * share - self.noise)
+        self.square += (square - self.square) / self.games
+        if not self.active:
+            return
+        miss, total = misses(), self.noise + a.mv + b.mv
+        if there:
+            step = (miss[2] - there[0]["margin"] + there[1]["margin"]) / (
+                total[2] + there[0]["margin_var"] + there[1]["margin_var"]
+            )
+            for row, sign in zip(there, (1, -1), strict=True):
+                row["margin"] += sign * row["margin_var"] * step
+                row["margin_var"] = 1 / (1 / row["margin_var"] + 1 / total[2])
+        for one, sign in ((a, 1), (b, -1)):
+            one.m, one.mv = one.m + sign * one.mv * miss / total, one.mv * (1 - one.mv / total)
 
 
 def melo(games, start):
     """Pre-game predictions on a dated log with sides, from given starting vectors in logits."""
     players = {name: MEloPlayer(vector) for name, vector in start.items()}
     omega = np.kron(np.eye(len(next(iter(start.values()))) // 2), [[0, 1], [-1, 0]])
-    beta, cov = np.array([0.25] * 4 + [1, 0, 0, 0]), np.diag([0.1] * 4 + [0.2] + [0.1] * 3)
+    beta = np.array([0.25] * 4 + [1] + [0] * 10)
+    cov, by_margin = np.diag([0.1] * 4 + [0.2] + [0.1] * 6 + [0.2] * 4), MarginFilters()
     idles, held, first_has_lost, expected = [], [0.0, 0.0], False, []
     times = games.time.astype("datetime64[s]").astype(float)
 
     def shrink(variance):
         return 1 / np.sqrt(1 + np.pi / 8 * variance)
 
-    for (first, second, y, _, home), now in zip(rows_of(games), times, strict=True):
+    details = zip(rows_of(games), times, games.margin, games.context, strict=True)
+    for (first, second, y, _, home), now, margin, context in details:
         a, b = players[first], players[second]
         known = a.last is not None and b.last is not None
         away = [None if p.last is None else now - p.last for p in (a, b)]
@@ -148,7 +192,11 @@ def melo(games, start):
         g, ua, ub = shrink(va + vb), omega @ b.c, -omega @ a.c
         gc = shrink(a.w @ ua**2 + b.w @ ub**2)
         others = known * gc * (a.c @ ua), home * first_has_lost, g[3] * (a.schedule - b.schedule)
-        x = np.array([*g * (a.r - b.r), *others, 2 * (b.v[0] - a.v[0])])
+        there = [one.contexts[context] for one in (a, b)] if context else None
+        local = [there[0][name] - there[1][name] if there else 0 for name in ("mean", "margin")]
+        rust = va[3] / (1 + va[3]) - vb[3] / (1 + vb[3])
+        x = [*g * (a.r - b.r), *others, 2 * (b.v[0] - a.v[0]), rust, local[0], 2 * local[1]]
+        x = np.array([*x, *by_margin.features(a, b, steps)])
         expected.append(p := logistic(beta @ x))
         for one, other in ((a, b), (b, a)):
             one.schedule += max(one.v[1] / 8, 0.02) * (other.r[3] - one.schedule)
@@ -160,6 +208,12 @@ def melo(games, start):
             one.r, one.v = one.r + sign * v * g * (y - pf), v * (1 - v * g**2 * pf * (1 - pf))
             one.c = one.c + one.w * gc * u * (y - pc)
             one.w, one.last = one.w * (1 - one.w * (gc * u) ** 2 * pc * (1 - pc)) + 1e-5, now
+        if not math.isnan(margin):
+            by_margin.learn(a, b, np.sign(y - 0.5) * margin, x[5], there)
+        alone = logistic(beta @ x + (1 - beta[9]) * x[9] - beta[10] * x[10])
+        for row, sign in zip(there or (), (1, -1), strict=False):
+            row["mean"] += sign * row["var"] * (y - alone)
+            row["var"] = 1 / (1 / row["var"] + alone * (1 - alone))
         u, h = cov @ x, p * (1 - p)
         gain = 1 / (1 + h * x @ u)
         beta, cov = beta + gain * u * (y - p), cov - gain * h * np.outer(u, u)

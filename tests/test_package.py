@@ -74,6 +74,7 @@ def test_the_manual_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatc
     ("example", "arguments", "expected"),
     [
         ("nightly_league.py", [], "the same as rating the whole season at once: True"),
+        ("football_season.py", [], "relegated"),
         ("sklearn_features.py", [], "with ratings"),
         ("noisy_elo.py", ["--games", "20000"], "0.85599"),
         ("noise_study.py", ["--replications", "1"], "BatchMElo"),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot follow `__getat
     from fastmelo.analysis.bootstrap import bootstrap as bootstrap
     from fastmelo.analysis.calibration import calibration as calibration
     from fastmelo.analysis.evaluate import evaluate as evaluate
+    from fastmelo.analysis.forecast.run import forecast as forecast
     from fastmelo.analysis.nash import Decomposition as Decomposition
     from fastmelo.analysis.nash import decompose as decompose
     from fastmelo.analysis.nash import nash_average as nash_average
@@ -43,6 +44,7 @@ _HOMES = {
     "ReadOptions": "io.options",
     **dict.fromkeys(("read_games", "stream_games", "GameStream"), "io.stream"),
     **{name: f"analysis.{name}" for name in ("evaluate", "calibration", "bootstrap")},
+    "forecast": "analysis.forecast.run",
     "sweep": "analysis.sweep.run",
     **dict.fromkeys(("tune", "Tuning"), "analysis.sweep.tune"),
     **dict.fromkeys(("nash_average", "decompose", "Decomposition"), "analysis.nash"),

@@ -6,7 +6,9 @@ import numpy as np
 
 from fastmelo.arrays import Floats
 
-__all__ = ["accuracy", "brier_score", "log_loss"]
+__all__ = ["accuracy", "brier_score", "log_loss", "outcome_log_loss", "ranked_probability_score"]
+
+OUTCOMES = ("win", "draw", "loss")  # of the first player
 
 _CLIP = 1e-15  # a certainty that fails costs 34.5, not infinity
 
@@ -41,6 +43,30 @@ def hits(y: Any, p: Any) -> Floats:
     """1 where the favourite won and 0 where it lost; a half with no favourite, NaN for a draw."""
     y, p = checked(y, p)
     return np.where(y == 0.5, np.nan, 0.5 + 0.5 * np.sign(y - 0.5) * np.sign(p - 0.5))
+
+
+def _checked_outcomes(y: Any, chances: Any) -> tuple[Floats, Floats]:
+    """1 under the outcome that came about, and the three chances."""
+    if {*OUTCOMES} <= {*getattr(chances, "columns", ())}:
+        chances = chances[list(OUTCOMES)]
+    if (chances := np.asarray(chances, float)).ndim != 2 or chances.shape[1] != len(OUTCOMES):
+        raise ValueError("chances must have three columns: win, draw and loss")
+    y = checked(y, chances.max(axis=1, initial=0))[0]
+    if chances.min() < 0 or np.abs(chances.sum(axis=1) - 1).max() > 0.02:  # rounded to a percent
+        raise ValueError("each game's chances must sum to 1")
+    return np.column_stack((y > 0.5, y == 0.5, y < 0.5)).astype(float), chances
+
+
+def outcome_log_losses(y: Any, chances: Any) -> Floats:
+    happened, chances = _checked_outcomes(y, chances)
+    losses: Floats = -np.log(np.maximum(np.einsum("ij,ij->i", happened, chances), _CLIP))
+    return losses
+
+
+def ranked_errors(y: Any, chances: Any) -> Floats:
+    misses = np.subtract(*_checked_outcomes(y, chances))
+    errors: Floats = (misses[:, 0] ** 2 + misses[:, 2] ** 2) / 2
+    return errors
 
 
 def mean(values: Floats, weight: Any = None) -> float:
@@ -127,3 +153,55 @@ def accuracy(y: Any, p: Any, weight: Any = None) -> float:
     0.5
     """
     return mean(hits(y, p), weight)
+
+
+def outcome_log_loss(y: Any, chances: Any, weight: Any = None) -> float:
+    """Find the three-way log loss: minus the mean log of the chance given to what happened.
+
+    Parameters
+    ----------
+    y : array-like
+        The first player's score in each game. Only a half is a draw.
+    chances : DataFrame or array-like of shape (games, 3)
+        Of a win, a draw and a loss, as `predict_outcomes` gives them.
+    weight : array-like, optional
+        How much each game counts.
+
+    Returns
+    -------
+    float
+        In nats; lower is better.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> round(fm.metrics.outcome_log_loss([1, 0.5], [[0.5, 0.3, 0.2], [0.4, 0.3, 0.3]]), 4)
+    0.9486
+    """
+    return mean(outcome_log_losses(y, chances), weight)
+
+
+def ranked_probability_score(y: Any, chances: Any, weight: Any = None) -> float:
+    """Find the mean ranked probability score, by which a draw is nearer a win than a loss is.
+
+    Parameters
+    ----------
+    y : array-like
+        The first player's score in each game. Only a half is a draw.
+    chances : DataFrame or array-like of shape (games, 3)
+        Of a win, a draw and a loss, as `predict_outcomes` gives them.
+    weight : array-like, optional
+        How much each game counts.
+
+    Returns
+    -------
+    float
+        From 0 to 1; lower is better.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> round(fm.metrics.ranked_probability_score([1, 0.5], [[0.5, 0.3, 0.2], [0.4, 0.3, 0.3]]), 4)
+    0.135
+    """
+    return mean(ranked_errors(y, chances), weight)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from fastmelo.models.noisy.noisy_elo import NoisyElo
 
-__all__ = ["calibration", "cyclic_plane", "history", "leaderboard", "matchups"]
+__all__ = ["calibration", "cyclic_plane", "forecast", "history", "leaderboard", "matchups"]
 
 INK, ACCENT, FAINT = "#1f4e79", "#c0392b", "#8a8a8a"
 _LABEL_LENGTH = 28  # characters; more would squeeze the picture
@@ -126,6 +126,43 @@ def matchups(
     for (row, column), value in np.ndenumerate(values if size <= 15 else np.empty((0, 0))):
         colour = "white" if abs(value - 0.5) > 0.3 else "black"
         ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=8)
+    return ax
+
+
+def forecast(table: "pd.DataFrame", top: int = 40, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw each player's chance of each final place, in per cent.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `fastmelo.forecast`.
+    top : int
+        How many players, and how many places, to show.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> games = fm.datasets.league(500, 8)
+    >>> ax = fm.plot.forecast(fm.forecast(fm.MElo().fit(games), games[:56]))
+    """
+    places = [name for name in table if str(name).isdigit()][:top]
+    names, chances = table["player"][:top], 100 * table[places].to_numpy()[:top]
+    ax = new_axes(3 + 0.36 * max(len(places), 8), 1.3 + 0.3 * len(names), ax)
+    ax.imshow(np.sqrt(chances), cmap="Blues", vmin=0, vmax=10, aspect="auto")  # small ones show too
+    ax.set_yticks(range(len(names)), map(_label, names))
+    ax.set_xticks(range(len(places)), map(str, places))
+    ax.set_xlabel("Final place, and its chance in per cent")
+    for (row, column), chance in np.ndenumerate(chances):
+        if chance >= 0.5:
+            colour = "white" if chance > 40 else "black"
+            ax.text(column, row, f"{chance:.0f}", ha="center", va="center", color=colour, size=8)
     return ax
 
 

@@ -55,3 +55,23 @@ def test_calibration_by_gap_shows_favourites_overrated():
 def test_metrics_refuse_bad_input(y, p):
     with pytest.raises(ValueError, match="must be"):
         fm.metrics.log_loss(y, p)
+
+
+def test_outside_forecasts_are_scored_on_the_games_that_they_cover(tmp_path):
+    log = fm.datasets.league(400, 8, draws=0.4).to_frame()[::-1].reset_index(drop=True)
+    log.loc[9, "score"] = np.nan
+    own = fm.Elo().fit_predict_outcomes(log)
+    log[["h", "d", "l"]] = 0.95 / own.to_numpy().clip(1e-9)
+    log.loc[5, "d"] = np.nan
+    log.to_csv(tmp_path / "log.csv", index=False)
+    forecasts = {"odds": ("h", "d", "l"), "chances": own, "expected": own.win + own.draw / 2}
+    for source in (log, tmp_path / "log.csv"):
+        table = fm.evaluate(fm.Elo(), source, warm_up=0.2, forecasts=forecasts).set_index("model")
+        np.testing.assert_allclose(table.log_loss, table.log_loss["Elo"])
+        np.testing.assert_allclose(table.rps, [*[table.rps["Elo"]] * 3, np.nan])
+    scored = log[:321].drop(index=[5, 9])
+    three_way = fm.metrics.outcome_log_loss(scored.score, own.loc[scored.index])
+    assert table.outcome_log_loss["odds"] == pytest.approx(three_way)
+    for wrong in (100 * own, own[:50], ("h", "nowhere")):
+        with pytest.raises(fm.errors.LogError, match=r"must|names"):
+            fm.evaluate(fm.Elo(), log, forecasts={"wrong": wrong})

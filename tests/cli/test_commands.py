@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 import fastmelo as fm
 from fastmelo.cli import main
 from fastmelo.cli.arguments import MODELS
-from tests.logs import assert_same, frame
+from tests.logs import assert_same, frame, rich_frame
 
 LOG = frame()
 
@@ -210,3 +211,26 @@ def test_the_demo_shows_the_cycle():
     row = next(line for line in run("demo").stdout.splitlines() if line.startswith("paper beats"))
     elo, melo = map(float, row.split()[-2:])
     assert elo < 0.7 < 0.85 < melo
+
+
+def test_chances_and_tables_in_a_context():
+    (log := rich_frame()).to_csv("rich.csv", index=False)
+    model, pair = fm.MElo().fit(log), (log.a[0], log.b[0])
+    printed = table_of(run("predict rich.csv --in-context clay --out -", *pair))
+    chances = model.predict_outcomes([pair], context="clay")
+    pd.testing.assert_frame_equal(printed[list(chances)], chances)
+    table = table_of(run("rate rich.csv --in-context clay --out -"))
+    assert table.player.tolist() == model.leaderboard(context="clay").player.tolist()
+
+
+def test_forecast():
+    season = LOG[-100:].assign(score=LOG.score.mask(LOG.index >= 550))
+    season.to_csv("season.csv", index=False)
+    printed = table_of(run("forecast log.csv season.csv --played season.csv --out -"))
+    table = fm.forecast(fm.MElo().fit(LOG), season, played=True)
+    np.testing.assert_allclose(printed.iloc[:, 1:], table.iloc[:, 1:].astype(float), atol=1e-6)
+    Path("cup.csv").write_text(f"a,b\n{LOG.a[0]},bye\n{LOG.b[0]},guest\n")
+    result = run("forecast log.csv cup.csv --knockout --plot cup.png")
+    assert result.stdout.count("%") == 9
+    assert "'guest'" in result.stderr
+    assert Path("cup.png").stat().st_size

@@ -84,8 +84,9 @@ def test_a_column_that_the_model_does_not_use_is_harmless():
     assert fm.Elo().fit(frame).score(frame) < 0
     assert len(fm.sweep(fm.Elo(), {"k_factor": [9, 99]}, frame)) == 2
     assert len(fm.evaluate([fm.Elo(), fm.BradleyTerry()], frame)) == 2
+    np.testing.assert_array_equal(fm.read_games(frame).margin[:3], [1, 2, np.nan])
     with pytest.raises(LogError, match="unreadable margin"):
-        fm.read_games(frame)
+        fm.read_games(frame, margin="margin")
 
 
 def test_columns_of_any_type_may_stand_beside_the_games():

@@ -39,6 +39,10 @@ def logs(shared):
     return {name: fm.read_games(shared / f"data/logs/{name}.parquet") for name in BEST_PEER}
 
 
+# The same for fastmelo 0.1.0, with no advantage.
+RELEASED = (0.5960, 0.6295, 0.5686, 0.6487, 0.5841, 0.6090, 0.6424, 0.6872, 0.5624, 0.2491)
+
+
 def second_half(games, **params):
     half = len(games) // 2
     fits = (fm.MElo(random_state=seed, **params).fit_predict(games) for seed in range(5))
@@ -50,6 +54,7 @@ def test_it_beats_tuned_peers(logs):
     gains = np.array(list(BEST_PEER.values())) - losses.mean(axis=1)
     assert gains.min() > -0.001
     assert gains.mean() > 0.008
+    assert (losses.mean(axis=1) < np.add(RELEASED, 0.0005)).all()
     assert np.ptp(losses, axis=1).max() < 0.01
 
 

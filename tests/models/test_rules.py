@@ -7,7 +7,7 @@ import pytest
 import fastmelo as fm
 from fastmelo.errors import DivergedError
 from tests import references
-from tests.logs import assert_same, frame
+from tests.logs import assert_same, frame, rich_frame
 
 
 @pytest.fixture(params=[20, 800], ids=["few", "many"])
@@ -130,7 +130,7 @@ def test_glickmans_example():
 
 @pytest.mark.usefixtures("every_width")
 def test_melo():
-    games, model = fm.read_games(frame(1200, 30)), fm.MElo()
+    games, model = fm.read_games(rich_frame(1200, 30)), fm.MElo()
     for player in games.players:
         model.add_player(player)
     start = dict(zip(games.players, model.vectors_ * np.sqrt(references.ALPHA), strict=True))

@@ -24,6 +24,7 @@ def main():
     folder.mkdir(exist_ok=True)
     log = fm.datasets.league(130, 8, advantage=30, rating_noise=80).to_frame()
     log = log.assign(season=log.index // 50, time=log.time.dt.floor("D"))
+    log = log.assign(margin=log.index % 4, context=log.index % 3)
     log.to_csv(folder / "log.csv", index=False)
     expected = {}
     for name, model in MODELS.items():

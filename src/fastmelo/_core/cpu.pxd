@@ -2,6 +2,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "cpu.h" nogil:
+    ctypedef double* unshared "fm_unshared"  # reached through no other pointer
     void prefetch "fm_prefetch"(const void* address)
     bint unlikely "fm_unlikely"(bint condition)
     uint64_t fold "fm_fold"(uint64_t a, uint64_t b)

@@ -1,5 +1,5 @@
 # Branch-free arithmetic that vectorises, and rounds alike at every vector width.
-from libc.math cimport log
+from libc.math cimport log, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
@@ -46,6 +46,12 @@ cdef inline double inverse_chance(double logit) noexcept nogil:
 
 cdef inline double logistic(double logit) noexcept nogil:
     return 1.0 / inverse_chance(logit)
+
+
+cdef inline double davidson(double p, double nu) noexcept nogil:
+    """The chance `d` of a draw that keeps the expected score: d² = ν²(p - d/2)(1 - p - d/2)."""
+    cdef double even = 4 * p * (1 - p)
+    return nu * even / (nu + sqrt(nu * nu * max(1 - even, 0.0) + 4 * even) + 1e-300)
 
 
 cdef inline double linear_loss(double logit, double score) noexcept nogil:

@@ -1,28 +1,30 @@
 """Comparing models on predictions made before each game."""
 
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from fastmelo import metrics
+from fastmelo.analysis import outside
 from fastmelo.arrays import Floats
-from fastmelo.errors import ignoring_warnings
+from fastmelo.errors import LogError
 from fastmelo.games.games import Games
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import open_log
+from fastmelo.models.draws import outcomes, running_draws
 from fastmelo.models.estimator import Estimator, fields_used
 from fastmelo.models.online.base import OnlineModel
 from fastmelo.models.parameters import real
+from fastmelo.models.refits import refitted
 
-REFITS = 10  # of an order-free model, each time on all earlier games
 MEASURES = {
     "log_loss": metrics.log_losses,
     "brier": metrics.squared_errors,
     "accuracy": metrics.hits,
 }
+OUTCOME_MEASURES = {"outcome_log_loss": metrics.outcome_log_losses, "rps": metrics.ranked_errors}
 
 
 def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
@@ -32,17 +34,17 @@ def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
     """
     if isinstance(model, OnlineModel):
         return model.clone().fit_predict(games)[first:]
-    expected = np.full(len(games), 0.5)
-    # Early games teach the most, so the blocks grow in proportion.
-    # The first fit needs a few games to work from.
-    stops = (
-        np.geomspace(max(first, min(20, len(games))), len(games), REFITS + 1).round().astype(int)
-    )
-    with ignoring_warnings():
-        for start, stop in pairwise(stops):
-            if stop > start:
-                expected[start:stop] = model.clone().fit(games[:start]).predict(games[start:stop])
-    return expected[first:]
+    return refitted(model, games, first)
+
+
+def _pre_game_outcomes(model: Any, games: Games, first: int) -> tuple[Floats, Floats]:
+    """As `pre_game`, with the three chances too."""
+    if isinstance(model, OnlineModel):
+        draws, expected = model.clone()._fit_traced(open_log(games, None, {}), "draws")[first:].T
+    else:
+        expected = refitted(model, games, first)
+        draws = running_draws(expected, games.score, games.weight)
+    return expected, outcomes(expected, draws)
 
 
 def difference(values: Floats, others: Floats, games: Games) -> tuple[float, float]:
@@ -65,6 +67,7 @@ def evaluate(
     games: Any,
     *,
     warm_up: float = 0,
+    forecasts: Mapping[str, Any] | None = None,
     **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Compare models on predictions made before each game.
@@ -79,14 +82,20 @@ def evaluate(
         Anything that `read_games` takes.
     warm_up : float
         The share of the log, from its start, that is learned from but not scored.
+    forecasts : mapping, optional
+        Outside forecasts by name, each one more row. One is the names of the log's columns, or an
+        array with a row for each of the log's: expected scores; or chances or decimal odds of a
+        win, perhaps a draw, and a loss. A bookmaker's margin is divided out. Games that any of
+        them leaves blank are not scored.
     **options
         See `ReadOptions`.
 
     Returns
     -------
     DataFrame
-        A row for each model, with `log_loss`, `brier` and `accuracy`. Each `_diff` column is the
-        difference from the first model, and `_se` its standard error.
+        A row for each model, with `log_loss`, `brier`, `accuracy`, the three-way `outcome_log_loss`
+        and the ranked probability score `rps`. The last two start after any first draw. Each
+        `_diff` column is the difference from the first model, and `_se` its standard error.
 
     Examples
     --------
@@ -105,16 +114,38 @@ def evaluate(
     if not named or not all(isinstance(model, Estimator) for _, model in named):
         raise ValueError("expected fastmelo models, as in [Elo(), MElo()]")
     uses = fields_used(model for _, model in named)
-    log = open_log(games, None, options, uses=(*uses, "group")).games().sorted()
+    given = dict(forecasts or {})
+    extras = tuple(name for forecast in given.values() for name in outside.columns_of(forecast))
+    source = open_log(games, None, options, uses=(*uses, "group"), extras=extras)
+    batch = source.whole()
+    order, log = batch.time_order(), Games._of(batch.sorted())
     first = min(int(real("warm_up", warm_up, 0, 1) * len(log)), len(log) - 1)
-    scored, rows = log[first:], []
+    predictions = [(name, *_pre_game_outcomes(model, log, first)) for name, model in named]
+    for name, forecast in given.items():
+        values = outside.values_of(name, forecast, source, batch)
+        values = values if order is None else values[order]
+        predictions.append((name, *outside.chances_of(name, values[first:])))
+    return _scores(predictions, log, first)
+
+
+def _scores(predictions: list[tuple[str, Floats, Floats]], log: Games, first: int) -> pd.DataFrame:
+    kept = np.flatnonzero(~np.any([np.isnan(expected) for _, expected, _ in predictions], axis=0))
+    if not len(kept):
+        raise LogError("no game that is scored has every forecast")
+    scored, drawn = log[first + kept], np.flatnonzero(log.score == 0.5)
+    # No model gives a draw any chance until it has seen one.
+    too_early = first + kept <= (drawn[0] if len(drawn) else -1)
     reference: dict[str, Floats] = {}
-    for name, model in named:
-        expected, row = pre_game(model, log, first), {}
-        for measure, per_game in MEASURES.items():
-            values = per_game(scored.score, expected)
-            row[measure] = metrics.mean(values, scored.weight)
-            gap = difference(values, reference.setdefault(measure, values), scored)
+    rows = []
+    for name, expected, chances in predictions:
+        values = {m: per_game(scored.score, expected[kept]) for m, per_game in MEASURES.items()}
+        unknown = too_early | (chances.shape[1] == 2 and len(drawn) > 0)
+        three = chances[kept] if chances.shape[1] == 3 else np.insert(chances[kept], 1, 0, axis=1)
+        for measure, per_game in OUTCOME_MEASURES.items():
+            values[measure] = np.where(unknown, np.nan, per_game(scored.score, three))
+        row = {measure: metrics.mean(losses, scored.weight) for measure, losses in values.items()}
+        for measure, losses in values.items():
+            gap = difference(losses, reference.setdefault(measure, losses), scored)
             row[f"{measure}_diff"], row[f"{measure}_se"] = gap
-        rows.append({"model": name} | {measure: row[measure] for measure in MEASURES} | row)
+        rows.append({"model": name} | row)
     return pd.DataFrame(rows)

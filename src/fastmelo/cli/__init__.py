@@ -12,6 +12,7 @@ from fastmelo import __version__
 from fastmelo.cli.analyse import calibrate, evaluate, tune
 from fastmelo.cli.demo import demo
 from fastmelo.cli.flags import as_flags
+from fastmelo.cli.forecast import forecast
 from fastmelo.cli.inspect import inspect
 from fastmelo.cli.logs import convert, simulate
 from fastmelo.cli.predict import predict
@@ -54,5 +55,6 @@ def main() -> None:
     """Ratings and predictions from game logs."""
 
 
-for _command in (rate, inspect, predict, evaluate, tune, calibrate, convert, simulate, demo):
+_ALL = rate, inspect, predict, forecast, evaluate, tune, calibrate, convert, simulate, demo
+for _command in _ALL:
     main.add_command(_command)

@@ -25,22 +25,33 @@ from fastmelo.report import tables
 @click.option(
     "--warm-up", type=click.FloatRange(0, 1), default=0, help="The share of games not scored."
 )
+@click.option(
+    "--forecast",
+    "forecasts",
+    multiple=True,
+    metavar="NAME=COLUMN,...",
+    help="Columns of chances or decimal odds to score too, as in Bet365=B365H,B365D,B365A.",
+)
 @arguments.out_option
 @arguments.reads_logs
 def evaluate(
     files: tuple[str, ...],
     kinds: tuple[str, ...],
     warm_up: float,
+    forecasts: tuple[str, ...],
     out: str | None,
     options: dict[str, Any],
 ) -> None:
     """Compare models on predictions made before each game."""
     log = open_log(list(files), None, options)
     destinations.check(log.files, out=out)
-    table = fastmelo.evaluate([arguments.make_model(kind) for kind in kinds], log, warm_up=warm_up)
+    outside = arguments.parse_settings(forecasts, lambda text: text.split(","))
+    models = [arguments.make_model(kind) for kind in kinds]
+    table = fastmelo.evaluate(models, log, warm_up=warm_up, forecasts=outside)
     if out is None:
         shown: dict[str, Any] = {"model": table["model"]}
-        for measure in ("log_loss", "brier", "accuracy"):
+        drawn = abs(table["outcome_log_loss"][0] - table["log_loss"][0]) > 1e-9
+        for measure in ("log_loss", "brier", "accuracy", *("outcome_log_loss", "rps") * int(drawn)):
             gaps = zip(table[f"{measure}_diff"][1:], table[f"{measure}_se"][1:], strict=True)
             changes = ["", *(f" ({gap:+.4f} ± {error:.4f})" for gap, error in gaps)]
             shown[measure] = [f"{v:.4f}{c}" for v, c in zip(table[measure], changes, strict=True)]

@@ -90,6 +90,18 @@ set_option = click.option(
 save_option = click.option("--save", metavar="FILE", help="Save the fitted model.")
 
 
+context_option = click.option(
+    "--in-context", metavar="NAME", help="On this surface or map, or in this other context."
+)
+
+
+def venue_options(command: Command) -> Command:
+    neutral = click.option(
+        "--neutral-venue", is_flag=True, help="Give the first player no advantage."
+    )
+    return neutral(context_option(command))
+
+
 def model_option(default: str | None, **more: Any) -> Callable[[Command], Command]:
     choice = click.Choice(list(MODELS), case_sensitive=False)
     return click.option("--model", "kind", type=choice, default=default, show_default=True, **more)

@@ -44,6 +44,7 @@ _CYCLIC = 0.05  # the share of the prediction from which cycles are worth a pict
 @click.option(
     "--stated-ratings", is_flag=True, help="Start each player from the rating that the log states."
 )
+@arguments.context_option
 @arguments.out_option
 @arguments.save_option
 @click.option("--resume", metavar="FILE", help="Go on from a saved model.")
@@ -66,6 +67,7 @@ def rate(
     provisional: int | None,
     inactive: float | None,
     stated_ratings: bool,
+    in_context: str | None,
     out: str | None,
     save: str | None,
     resume: str | None,
@@ -93,15 +95,16 @@ def rate(
         seconds = time.perf_counter() - started
         if save is not None:
             model.save(save)
-    limits = {"provisional": provisional, "inactive": inactive}
+    limits = {"provisional": provisional, "inactive": inactive, "context": in_context}
     if out is not None:
         tables.show(model._ranking(min_games, **limits), out)
     elif everyone:
         tables.show_leaderboard(model._ranking(min_games, **limits))
     else:
         tables.show_leaderboard(model._ranking(min_games, top, ranked=True, **limits))
-        games, status = model._statuses(**limits)
-        _count_unranked(status[games >= min_games])
+        games, status = model._statuses(provisional, inactive)
+        there = True if in_context is None else model._in_context(in_context)[0] > 0
+        _count_unranked(status[(games >= min_games) & there])
     new = f" ({model.n_games_ - before:,} new)" if before else ""
     output.note(
         f"{model!r}: {model.n_games_:,} games{new}, {model.n_players_:,} players,"

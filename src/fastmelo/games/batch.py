@@ -68,9 +68,9 @@ class Batch:
         first, second = (self.columns[field].take(places >> 1) for field in fields)
         return np.where(places & 1, second, first)
 
-    def labels(self, field: str) -> Text:
-        """A field of labels, of which none is missing."""
-        return self.names.labels.text(self.columns[field])
+    def labels(self, field: str, rows: Array | slice = slice(None)) -> Text:
+        """A field of labels, of which none is missing in these rows."""
+        return self.names.labels.text(self.columns[field][rows])
 
     def newcomers(self, places: Array) -> Newcomers:
         """The players at these places."""

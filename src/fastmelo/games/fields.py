@@ -10,6 +10,7 @@ import numpy as np
 HOME, NEUTRAL, UNSTATED = 0, 1, 2  # the values of the `neutral` column, as the kernels read it
 
 _NEUTRAL_HEADERS = ("neutral", "isneutral", "neutralsite", "neutralvenue", "stadiumneutral")
+_CONTEXTS = ("context", "surface", "map")
 
 # A column's name, False to ignore the field, one value for all games, or a value for each.
 Given: TypeAlias = str | bool | float | date | np.generic | Collection[Any] | None
@@ -40,6 +41,7 @@ class OptionalFields(TypedDict, total=False):
     neutral: Annotated[Given, Field("flag", "neutral venues", _NEUTRAL_HEADERS, UNSTATED, True)]
     margin: Annotated[Given, Field("gap", "the gap in points", ("margin",), of_result=True)]
     season: Annotated[Given, Field("label", "the season", ("season",), -1)]
+    context: Annotated[Given, Field("label", "the surface, map or time control", _CONTEXTS, -1)]
     group: Annotated[Given, Field("label", "what is resampled together", absent=-1)]
     game: Annotated[Given, Field("label", "the game's id", absent=-1, always=True, of_result=True)]
     rating_a: Annotated[Given, Field("rating", "the first player's rating")]
@@ -55,6 +57,8 @@ OPTIONAL_FIELDS = _table(OptionalFields)
 FIELDS = _table(RequiredFields) | OPTIONAL_FIELDS
 # What a batch may hold: the fields, and what the reader finds without being asked.
 COLUMNS = FIELDS | {"tiebreak": Field("order", "the order among games of one time", absent=0)}
+
+EXTRA = "extra:"  # before the name of any other column of numbers that a batch is asked to carry
 
 PLAYER_FIELDS, LABEL_FIELDS, RATING_FIELDS = (
     tuple(name for name, field in FIELDS.items() if field.type == kind)

@@ -51,7 +51,7 @@ class Games:
         Each game's players, as indices into `players`.
     score : ndarray of float
         The first player's score.
-    time, weight, neutral, margin, season, group, game, rating_a, rating_b : ndarray or None
+    time, weight, neutral, margin, season, context, group, game, rating_a, rating_b : ndarray
         None where the log lacks the field. A time is a datetime64 or a plain index, a margin is
         absolute, and an unknown rating is NaN.
     skipped : dict

@@ -11,7 +11,7 @@ import numpy as np
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes
 from fastmelo.games.columns import Column, distinct
-from fastmelo.games.fields import COLUMNS, LABEL_FIELDS, PLAYER_FIELDS
+from fastmelo.games.fields import COLUMNS, EXTRA, LABEL_FIELDS, PLAYER_FIELDS
 from fastmelo.games.filters import matcher
 from fastmelo.games.parse import numbers
 from fastmelo.games.parse.calendar import Calendar, as_dates
@@ -98,6 +98,7 @@ class Schema:
     one_sided: bool = False  # a team and its opponent, so a game may have a row from each
     forgives: bool = False  # tags are typed by hand: an empty name or a bad date is an unknown one
     needs_margins: bool = False  # in arrays, NaN is a mistake
+    guesses: tuple[str, ...] = ()  # fields that nobody asked for, so that a bad value is no value
     states_ratings: bool = False  # whether or not they are read
     why: Mapping[str, str] = field(default_factory=dict)  # by field
 
@@ -160,6 +161,10 @@ class Schema:
         self, name: str, column: Column, names: Names, rejections: Rejections
     ) -> Array | None:
         """None for results and times, which several columns make up."""
+        if name.startswith(EXTRA):
+            return numbers.read_optional(column)
+        if name in self.guesses:
+            rejections = Rejections(rejections.size)
         match COLUMNS[name].type if name in COLUMNS else None:
             case "player":
                 return self._read_players(column, names, rejections)

@@ -38,6 +38,8 @@ class ReadOptions(RequiredFields, OptionalFields, total=False):
         The gap in points.
     season : str, False or array-like
         A label that changes when a new season starts.
+    context : str, False or array-like
+        Where or how a game was played, if some players are better there: a surface or a map.
     group : str or array-like
         A label shared by games that are not independent, such as those of one prompt.
     game : str or array-like
@@ -111,6 +113,7 @@ class Options:
     fixtures: bool = False  # keep every row, and read no result
     dated: bool | None = None  # whether the times must be dates, or must be an index
     uses: tuple[str, ...] = tuple(FIELDS)  # what to read besides the fields that always are
+    extras: tuple[str, ...] = ()  # other columns to read as numbers, NaN where they have none
     may_lack: tuple[str, ...] = ()  # required fields that the caller can do without
     keeps_points: bool = False  # each player's, beside the margin, to be shown
     has_y: bool = False  # so a doubtful column is more likely a feature than the result

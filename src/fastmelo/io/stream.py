@@ -8,7 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
-from fastmelo.arrays import Array
+import numpy as np
+
+from fastmelo.arrays import Array, Floats
 from fastmelo.errors import EmptyLogError, LogError, OutOfOrderError
 from fastmelo.games.assembly import Assembly, Report
 from fastmelo.games.batch import BATCH_GAMES, Batch, concatenate, gathered
@@ -116,6 +118,22 @@ class Log:
         if self.report.rows == self.report.games:
             return None
         return self.whole(number_rows=True).columns["row"]
+
+    def in_input_order(self, values: Floats, order: Array | None) -> Floats:
+        """After a whole pass: from a row for each game, in this `order`, to the caller's rows.
+
+        A table in memory gets NaN for each row that was not a game.
+        """
+        places = order
+        if self.in_memory and (rows := self.rows_of_games()) is not None:
+            places = rows if order is None else rows[order]
+        if places is None:
+            return values
+        placed = np.full(
+            (self.report.rows if self.in_memory else len(values), values.shape[1]), np.nan
+        )
+        placed[places] = values
+        return placed
 
     def replay(self, consume: Callable[[Iterable[Batch]], Result]) -> Result:
         """Give `consume` the games in time order, from the start again if they must be sorted.

@@ -1,5 +1,6 @@
 """What every model of players offers once it is fitted."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
@@ -12,6 +13,7 @@ from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import LogError, a_few, warn
 from fastmelo.games.batch import Batch, Newcomers
+from fastmelo.games.columns import column_of
 from fastmelo.games.parse.dates import UNREADABLE, read_date
 from fastmelo.games.parse.names import Names, several
 from fastmelo.games.parse.numbers import read_neutral
@@ -19,8 +21,10 @@ from fastmelo.games.parse.times import read_times, shown_times
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import Log, open_log
 from fastmelo.models import standing
+from fastmelo.models.draws import framed, outcomes, running_draws, typical_draws
 from fastmelo.models.estimator import Estimator, locked
 from fastmelo.models.players import RESULTS, Players
+from fastmelo.models.refits import refitted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,13 +47,27 @@ class Fitted(Protocol):
         """Whether times are dates or an index; None if there have been none."""
 
     @property
+    def mean_loss(self) -> float: ...
+
+    @property
     def skipped(self) -> dict[str, int]: ...
 
     def estimates(self, numbers: Codes) -> Floats:
         """Each player's rating and deviation; the deviation is NaN in a model that has none."""
 
-    def expect(self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers) -> Floats:
-        """Strangers are numbered after the last player."""
+    def expect(
+        self,
+        batch: Batch,
+        a: Codes,
+        b: Codes,
+        strangers: Newcomers,
+        draws: Floats | None = None,
+        estimates: Floats | None = None,
+    ) -> Floats:
+        """Strangers are numbered after the last player.
+
+        `draws` receives the chance of one, or NaN; `estimates`, those of both players.
+        """
 
     def rename(self, old: Any, new: Any) -> None: ...
 
@@ -168,8 +186,8 @@ class PlayerModel(Estimator):
             Pairs of players, or anything that `read_games` takes; results are not needed. A player
             that the model has not seen is a newcomer, with a warning.
         **options
-            See `ReadOptions`. Whatever the source, `neutral` and `time` may also be one value, or
-            a value for each row.
+            See `ReadOptions`. Whatever the source, `neutral`, `time` and `context` may also be one
+            value, or a value for each row.
 
         Returns
         -------
@@ -185,12 +203,73 @@ class PlayerModel(Estimator):
         """
         return self._predict(self._fixtures(X, options))
 
+    @locked
+    def predict_outcomes(self, X: Any, **options: Unpack[ReadOptions]) -> "pd.DataFrame":
+        """Give the chances of a win, a draw and a loss in every row of a log.
+
+        A model that has seen no draw gives none.
+
+        Parameters
+        ----------
+        X : log
+            As for `predict`.
+        **options
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            `win`, `draw` and `loss`, for the first player. `predict` gives `win + draw / 2`.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> model = fm.Elo().fit([("ann", "bo", 0.5), ("ann", "bo", 1)])
+        >>> model.predict_outcomes([("ann", "bo")]).round(2)
+            win  draw  loss
+        0  0.38  0.33  0.29
+        """
+        return framed(self._outcomes(self._fixtures(X, options)), metrics.OUTCOMES, X)
+
+    @locked
+    def fit_predict_outcomes(
+        self, X: Any, y: Any = None, sample_weight: Any = None, **options: Unpack[ReadOptions]
+    ) -> "pd.DataFrame":
+        """Fit, and return each game's three chances as they stood before the game.
+
+        A model that fits all games at once is refitted ten times, on earlier games only.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        **options
+            See `ReadOptions`.
+
+        Returns
+        -------
+        DataFrame
+            `win`, `draw` and `loss`, in input order: for a file, a row for each game; for a table
+            in memory, one for each of its rows, NaN where that was not a game.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> fm.Elo().fit_predict_outcomes([("ann", "bo", 0.5), ("ann", "bo", 1)])
+            win  draw  loss
+        0  0.50   0.0  0.50
+        1  0.25   0.5  0.25
+        """
+        chances = self._fit_outcomes(self._open(X, y, sample_weight, options))
+        return framed(chances, metrics.OUTCOMES, X)
+
     def leaderboard(
         self,
         min_games: int = 0,
         *,
         provisional: int | None = None,
         inactive: float | timedelta | None = None,
+        context: str | None = None,
     ) -> "pd.DataFrame":
         """List the ranked players by rating, then the provisional, then the inactive.
 
@@ -207,6 +286,9 @@ class PlayerModel(Estimator):
             A player who has been away for longer is inactive: in days, or in the units of a time
             that is an index. By default it is several of the log's usual breaks, and at least 400
             days. `math.inf` keeps everyone active.
+        context : str, optional
+            Lists those who have played in this context, by their strength there, and adds the
+            column `context_games`. Only `MElo` learns contexts.
 
         Returns
         -------
@@ -226,7 +308,9 @@ class PlayerModel(Estimator):
         """
         import pandas as pd
 
-        columns = self._ranking(min_games, provisional=provisional, inactive=inactive)
+        columns = self._ranking(
+            min_games, context=context, provisional=provisional, inactive=inactive
+        )
         ranks = columns["rank"]
         columns["rank"] = pd.arrays.IntegerArray(ranks.data, np.ma.getmaskarray(ranks))
         return pd.DataFrame(columns, copy=False).astype({"player": str, "status": str})
@@ -280,6 +364,13 @@ class PlayerModel(Estimator):
             np.arange(fitted.players.size, dtype=np.int32) if numbers is None else numbers
         )
 
+    def _contexts(self) -> list[str]:
+        return []
+
+    def _in_context(self, context: Any) -> tuple[Array, Floats]:
+        """Each player's games there, and its rating and deviation there."""
+        raise ValueError(f"{type(self).__name__} does not learn contexts; MElo does")
+
     def _roster(self) -> tuple[Players, bool | None]:
         """The players, of whom there are none before a fit, and whether their times are dates."""
         fitted = self._fitted() if self._has_state() else None
@@ -295,16 +386,24 @@ class PlayerModel(Estimator):
 
     @locked
     def _ranking(
-        self, min_games: int = 0, top: int | None = None, ranked: bool = False, **limits: Any
+        self,
+        min_games: int = 0,
+        top: int | None = None,
+        ranked: bool = False,
+        context: Any = None,
+        **limits: Any,
     ) -> dict[str, Any]:
         """The leaderboard as plain columns; with `ranked`, only those players, if there are any."""
         players, dated = self._roster()
         games, status = self._statuses(**limits)
-        listed = games >= min_games
+        listed, there = games >= min_games, None if context is None else self._in_context(context)
+        if there is not None:
+            listed &= there[0] > 0
         if ranked and (leading := listed & (status == standing.RANKED)).any():
             listed = leading
         numbers = np.flatnonzero(listed).astype(np.int32)
-        rating, deviation = (self._estimates(numbers) if len(numbers) else np.empty((0, 2))).T
+        estimates = self._estimates if there is None else there[1].__getitem__
+        rating, deviation = (estimates(numbers) if len(numbers) else np.empty((0, 2))).T
         order, status = np.arange(len(numbers)), status[numbers]
         if top is not None and 0 < top < len(order) and not status.any():
             order = np.flatnonzero(rating >= -np.partition(-rating, top - 1)[top - 1])
@@ -319,6 +418,8 @@ class PlayerModel(Estimator):
             columns["deviation"] = deviation[order]
         columns["games"], results = games[numbers], players.counts.named.take(numbers)["results"]
         columns |= {name: results[name].astype(np.int64) for name in RESULTS.names or ()}
+        if there is not None:
+            columns["context_games"] = there[0][numbers]
         if dated is not None:
             columns["last_played"] = shown_times(players.last_played.named[numbers], dated)
         columns["rank"] = standing.ranks(rating[order], status[order])
@@ -343,7 +444,15 @@ class PlayerModel(Estimator):
         # Values are added afterwards, since the reader takes none for a file.
         neutral = None if isinstance(options.get("neutral"), str) else options.pop("neutral", None)
         time = None if _names_column(options.get("time")) else options.pop("time", None)
+        context = None if self._is_column(X, options.get("context")) else options.pop("context")
         batch = open_log(X, None, options, fixtures=True, **reading).whole()
+        if context is not None:
+            values = [context] if np.ndim(context) == 0 else list(context)
+            names = Names(batch.names.players, copy.deepcopy(batch.names.labels))  # not those of X
+            codes = _for_each(
+                np.maximum(names.labels.encode(column_of(values)), -1), batch, "context"
+            )
+            batch = Batch(batch.columns | {"context": codes}, names, batch.dated)
         if neutral is not None:
             batch = batch.with_columns(neutral=_for_each(read_neutral(neutral), batch, "neutral"))
         if time is not None:
@@ -352,6 +461,30 @@ class PlayerModel(Estimator):
             batch = Batch(columns, batch.names, bool(dated))
         return batch
 
+    def _is_column(self, X: Any, context: Any) -> bool:
+        """A string is a column's name, unless it is a known context or `X` is bare pairs."""
+        if not isinstance(context, str):
+            return context is None or context is False
+        pairs = isinstance(X, list | tuple | np.ndarray) and len(X) and np.ndim(X[0]) == 1
+        return not pairs and context not in self._contexts()
+
+    def _outcomes(self, batch: Batch, estimates: Floats | None = None) -> Floats:
+        fitted, draws = self._fitted(), np.full(len(batch), np.nan)
+        expected = fitted.expect(batch, *self._look_up(batch), draws, estimates)
+        if np.isnan(draws[:1]).any():
+            drawn = fitted.players.results[:, 1].sum(dtype=float) / 2
+            draws = typical_draws(expected, drawn, fitted.games, fitted.mean_loss)
+        return outcomes(expected, draws)
+
+    def _fit_outcomes(self, log: Log) -> Floats:
+        games = log.games()
+        order, ordered = games._batch.time_order(), games.sorted()
+        expected = refitted(self, ordered)
+        chances = outcomes(expected, running_draws(expected, ordered.score, ordered.weight))
+        chances = log.in_input_order(chances, order)
+        self.fit(games)
+        return chances
+
     def _predict(self, batch: Batch) -> Floats:
         return self._fitted().expect(batch, *self._look_up(batch))
 
@@ -359,6 +492,10 @@ class PlayerModel(Estimator):
         a, b, strangers = self._fitted().players.look_up(batch)
         if strangers.size:
             warn(f"unseen players are taken for newcomers: {a_few(strangers.names().strings())}")
+        if "context" in batch.columns and (known := self._contexts()):
+            codes = np.flatnonzero(np.bincount(batch.columns["context"] + 1)[1:])
+            if unseen := sorted({*batch.names.labels.text(codes).strings()} - {*known}):
+                warn(f"no game had the context {a_few(unseen)}; those rated are {a_few(known)}")
         return a, b, strangers
 
 

@@ -37,9 +37,9 @@ class Players:
     def table(self) -> NameTable:
         with self._indexing:
             if self._unindexed is not None:
-                table = NameTable()
-                table.reserve(self.size)
-                table.add(self.text())
+                table, names = NameTable(), self.text()
+                table.reserve(self.size, len(names.pack()[0]))
+                table.add(names)
                 if len(table) != self.size:
                     raise ValueError("the model names a player twice")
                 self._table, self._unindexed = table, None

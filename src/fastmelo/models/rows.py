@@ -38,6 +38,13 @@ class Rows:
         if len(self.array) > _SPARE * count + 16:
             self._resize(count)
 
+    def widen(self, wider: "Rows") -> None:
+        """Take on the further fields of as many wider rows."""
+        width = self.array.shape[1]
+        kept = [(rows, np.hstack((old, wider.array[rows, width:]))) for rows, old in self._kept]
+        wider.array[:, :width] = self.array
+        self.dtype, self.array, self._kept = wider.dtype, wider.array, kept
+
     def keep(self, numbers: Array) -> None:
         """Within a transaction, remember these rows as they stand."""
         if len(numbers):

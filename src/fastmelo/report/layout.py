@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastmelo.games.fields import FIELDS, HOME
+from fastmelo.games.fields import EXTRA, FIELDS, HOME
 from fastmelo.games.games import Games
 from fastmelo.games.results.evidence import POINTS, Evidence
 from fastmelo.games.results.statements import (
@@ -31,6 +31,7 @@ _HELPING = {
 def roles_of(schema: Schema) -> Iterator[tuple[str, str, str]]:
     """Each role, its column and why."""
     for field, name in schema.sources.items():
+        field = "forecast" if field.startswith(EXTRA) else field
         yield field, name, schema.why.get(field) or _HELPING.get(field, "its header says so")
         if field == "b" or (field == "rating_b" and "b" not in schema.sources):
             yield from _results(schema.evidence or Evidence())

@@ -32,7 +32,7 @@ def show(table: Any, out: str | None = None) -> None:
 
     size = len(next(iter(columns.values())))
     cells = [[name, *_formatted(name, values)] for name, values in columns.items()]
-    textual = [size > 0 and isinstance(next(iter(v)), str) for v in columns.values()]
+    textual = [size > 0 and _is_text(values) for values in columns.values()]
     widths = [max(map(cell_len, column)) for column in cells]
     for number, row in enumerate(zip(*cells, strict=True)):
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
@@ -40,6 +40,14 @@ def show(table: Any, out: str | None = None) -> None:
             c + p if left else p + c for c, p, left in zip(row, pads, textual, strict=True)
         )
         click.secho(line.rstrip(), bold=not number)
+
+
+class Figures(list[str]):
+    """Numbers that are already formatted."""
+
+
+def _is_text(values: Any) -> bool:
+    return isinstance(next(iter(values)), str) and not isinstance(values, Figures)
 
 
 def _formatted(name: str, values: Any) -> list[str]:

@@ -65,7 +65,7 @@ def count_games(
         raise ValueError("columns differ in length")
     cdef Record* records = records_of(counts)
     cdef double* last = NULL if time is None else &last_played[0, 0]
-    cdef const double* weights = NULL if weight is None else &weight[0]
+    cdef const double* weights = NULL if weight is None else <double*>&weight[0]
     with nogil:
         for i in range(n):
             if i + AHEAD < n:

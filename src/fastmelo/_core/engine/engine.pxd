@@ -17,6 +17,7 @@ cdef struct Job:
     void* rule
     void* shared
     double* expected  # the outputs may be NULL
+    double* draws
     double* estimates
     Py_ssize_t done
 
@@ -26,8 +27,11 @@ cdef class Engine:
     cdef readonly object shared
     cdef double[::1] memory
     cdef double[:, ::1] rows
+    cdef double[:, ::1] contexts
 
     cdef int lay_out(self, dict player, dict vectors, dict shared) except -1
+    cdef int check_contexts(self, const Games* games) except -1
     cdef void perform(self, Job* job) noexcept nogil
     cdef Py_ssize_t run(self, Job* job) noexcept nogil
-    cdef Py_ssize_t submit(self, Task task, a, b, dict columns, expected, estimates) except -1
+    cdef Py_ssize_t submit(
+        self, Task task, a, b, dict columns, expected=*, draws=*, estimates=*) except -1

@@ -5,12 +5,14 @@ import numpy as np
 from fastmelo.arrays import Array, Codes, Floats
 
 COLUMNS: tuple[str, ...]
+CONTEXT_DTYPE: np.dtype[np.void]
 
 class Engine:
     row_dtype: np.dtype[np.void]
     shared: Array
     def log_loss(self) -> float: ...
     def bind(self, rows: Floats) -> None: ...
+    def bind_contexts(self, contexts: Floats) -> None: ...
     def start(self, rows: Codes, numbers: Codes, ratings: Floats) -> None: ...
     def play(
         self,
@@ -18,10 +20,16 @@ class Engine:
         b: Codes,
         columns: dict[str, Array],
         expected: Floats | None = None,
+        draws: Floats | None = None,
         estimates: Floats | None = None,
     ) -> int: ...
     def expect(
-        self, a: Codes, b: Codes, columns: dict[str, Array], estimates: Floats | None = None
+        self,
+        a: Codes,
+        b: Codes,
+        columns: dict[str, Array],
+        draws: Floats | None = None,
+        estimates: Floats | None = None,
     ) -> Floats: ...
     def show(self, numbers: Codes, columns: dict[str, Array]) -> Floats: ...
 

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from fastmelo._core.engine.counts cimport check_codes
-from fastmelo._core.engine.game cimport COLUMN_COUNT, Game
+from fastmelo._core.engine.game cimport COLUMN_COUNT, CONTEXT_A, CONTEXT_B, Context, Game
 
 import importlib
 
@@ -13,6 +13,7 @@ cdef enum:
     SPARSE = 500  # with this many players, most games of a group share none
 
 cdef Game any_game
+cdef Context any_context
 COLUMNS = tuple(<dict>any_game)[:COLUMN_COUNT]
 # Estimates that a task writes for each game: both players' before it, and both after.
 ESTIMATES = {SHOW: 1, EXPECT: 2, TRACE: 4}
@@ -31,6 +32,9 @@ def dtype_of(dict struct):
     ])
 
 
+CONTEXT_DTYPE = dtype_of(any_context)
+
+
 cdef class Engine:
     cdef int lay_out(self, dict player, dict vectors, dict shared) except -1:
         """Name the entries of a row, and make room for what belongs to no player."""
@@ -42,7 +46,7 @@ cdef class Engine:
         first = -memory.ctypes.data % 64 // 8  # a vector store across cache lines is slow
         self.memory = memory = memory[first:first + dtype.itemsize // 8]
         self.shared = memory.view(dtype).reshape(())
-        self.rows = np.empty((0, 1))
+        self.rows = self.contexts = np.empty((0, 1))
         return 0
 
     def bind(self, double[:, ::1] rows not None):
@@ -50,58 +54,86 @@ cdef class Engine:
             raise ValueError("the model's rows do not fit its rule")
         self.rows = rows
 
+    def bind_contexts(self, double[:, ::1] contexts not None):
+        if contexts.shape[1] * sizeof(double) != sizeof(Context):
+            raise ValueError("the contexts' rows have the wrong shape")
+        self.contexts = contexts
+
+    cdef int check_contexts(self, const Games* games) except -1:
+        cdef const double* a = games.columns[<int>CONTEXT_A]
+        cdef const double* b = games.columns[<int>CONTEXT_B]
+        cdef double size = self.contexts.shape[0]
+        cdef Py_ssize_t i, wrong = (a == NULL) != (b == NULL)
+        for i in range(games.n if a != NULL and b != NULL else 0):
+            wrong += (a[i] == a[i]) & (
+                not ((a[i] >= 0) & (a[i] < size) & (b[i] >= 0) & (b[i] < size)))
+        if wrong:
+            raise ValueError("a context's row is out of range")
+        return 0
+
     cdef void perform(self, Job* job) noexcept nogil:
         job.done = 0  # each rule's `Loop` overrides this
 
     cdef Py_ssize_t run(self, Job* job) noexcept nogil:
         job.rows, job.shared = &self.rows[0, 0], &self.memory[0]
+        job.games.contexts = <Context*>&self.contexts[0, 0]
         job.sparse = self.rows.shape[0] >= SPARSE
         self.perform(job)
         return job.done
 
-    cdef Py_ssize_t submit(self, Task task, a, b, dict columns, expected, estimates) except -1:
+    cdef Py_ssize_t submit(
+        self, Task task, a, b, dict columns, expected=None, draws=None, estimates=None
+    ) except -1:
         cdef const int32_t[::1] first = a, second = b
         cdef const uint8_t[::1] neutral = columns.get("neutral")
         cdef const double[::1] column
-        cdef double[::1] expected_out = expected
+        cdef double[::1] expected_out = expected, draws_out = draws
         cdef double[:, :, ::1] estimates_out = estimates
         cdef Job job
         check_codes(first, first if task == START else second, self.rows.shape[0])
-        if any([v is not None and len(v) != len(a) for v in (b, expected, *columns.values())]) or (
+        given = b, expected, draws, *columns.values()
+        if any([values is not None and len(values) != len(a) for values in given]) or (
                 estimates is not None and estimates.shape != (len(a), ESTIMATES[task], 2)):
             raise ValueError("columns differ in length")
         memset(&job, 0, sizeof(Job))
         job.task, job.games.n, job.games.a, job.games.b = task, len(a), &first[0], &second[0]
         job.games.neutral = NULL if neutral is None else <uint8_t*>&neutral[0]
         job.expected = NULL if expected is None else &expected_out[0]
+        job.draws = NULL if draws is None else &draws_out[0]
         job.estimates = NULL if estimates is None else &estimates_out[0, 0, 0]
         for i, name in enumerate(COLUMNS):
             column = columns.get(name)
             job.games.columns[i] = NULL if column is None else <double*>&column[0]
-        _rows = self.rows.base  # kept alive, should another thread bind new ones
+        self.check_contexts(&job.games)
+        _kept = self.rows.base, self.contexts.base  # alive, should another thread bind new ones
         with nogil:
             self.run(&job)
         return job.done
 
     def start(self, rows not None, numbers not None, ratings not None):
         """Fill rows as newcomers with these numbers (-1 for a stranger) and ratings."""
-        self.submit(START, rows, numbers, {"score": ratings}, None, None)
+        self.submit(START, rows, numbers, {"score": ratings})
 
-    def play(self, a not None, b not None, dict columns not None, expected=None, estimates=None):
+    def play(
+        self, a not None, b not None, dict columns not None, expected=None, draws=None,
+        estimates=None,
+    ):
         """Rate games and return how many: fewer than given if the model diverged.
 
-        `estimates` receives (rating, deviation) of both players before each game, then after.
+        `draws` receives the chance of one, or NaN from a rule that gives none. `estimates`
+        receives (rating, deviation) of both players before each game, then after.
         """
-        return self.submit(PLAY if estimates is None else TRACE, a, b, columns, expected, estimates)
+        task = PLAY if estimates is None else TRACE
+        return self.submit(task, a, b, columns, expected, draws, estimates)
 
-    def expect(self, a not None, b not None, dict columns not None, estimates=None):
+    def expect(self, a not None, b not None, dict columns not None, draws=None, estimates=None):
         """Predict games, changing nothing; `estimates` receives those of both players."""
         expected = np.empty(len(a))
-        self.submit(EXPECT, a, b, columns, expected, estimates)
+        self.submit(EXPECT, a, b, columns, expected, draws, estimates)
         return expected
 
     def show(self, numbers not None, dict columns not None):
         """Each player's (rating, deviation) at the given time, the given period being over."""
         estimates = np.empty((len(numbers), 1, 2))
-        self.submit(SHOW, numbers, numbers, columns, None, estimates)
+        self.submit(SHOW, numbers, numbers, columns, None, None, estimates)
         return estimates[:, 0]

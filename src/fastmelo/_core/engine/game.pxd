@@ -10,7 +10,15 @@ cdef enum Venue:
 
 
 cdef enum:  # the doubles of `Game`, in its order
-    SCORE, WEIGHT, MARGIN, TIME, PERIOD, SEASON, DAY, COLUMN_COUNT
+    SCORE, WEIGHT, MARGIN, TIME, PERIOD, SEASON, DAY, CONTEXT, CONTEXT_A, CONTEXT_B, COLUMN_COUNT
+
+
+cdef struct Context:  # a player in one context; all zeros until it has played there
+    double mean
+    double information
+    double margin
+    double margin_information
+    double games
 
 
 cdef struct Game:  # each double is filled from the batch's column of the same name
@@ -21,9 +29,13 @@ cdef struct Game:  # each double is filled from the batch's column of the same n
     double period  # n + 0.5 reads period n as it stands: its games applied, but nobody idle in it
     double season
     double day  # the time in days, if it is a date and the rule asks for it
+    double context  # a hash of its name
+    double context_a  # each player's row in `contexts`; both are NaN in a game with no context
+    double context_b
     int a  # the players' numbers
     int b
     Venue venue
+    size_t contexts  # an address; Cython would not convert a struct with a pointer to a dict
 
 
 cdef struct Games:
@@ -32,6 +44,7 @@ cdef struct Games:
     const int32_t* b
     const uint8_t* neutral  # this and any column may be NULL
     const double* columns[COLUMN_COUNT]
+    Context* contexts
 
 
 cdef inline double entry(const Games* games, int at, Py_ssize_t i, double absent) noexcept nogil:
@@ -41,10 +54,16 @@ cdef inline double entry(const Games* games, int at, Py_ssize_t i, double absent
 cdef inline Game game_at(const Games* games, Py_ssize_t i) noexcept nogil:
     """Written out, so that the compiler drops whatever a rule never reads."""
     return Game(
-        entry(games, SCORE, i, NAN), entry(games, WEIGHT, i, 1), entry(games, MARGIN, i, 0),
+        entry(games, SCORE, i, NAN), entry(games, WEIGHT, i, 1), entry(games, MARGIN, i, NAN),
         entry(games, TIME, i, NAN), entry(games, PERIOD, i, NAN), entry(games, SEASON, i, NAN),
-        entry(games, DAY, i, NAN),
-        games.a[i], games.b[i], <Venue>games.neutral[i] if games.neutral != NULL else UNSTATED)
+        entry(games, DAY, i, NAN), entry(games, CONTEXT, i, NAN), entry(games, CONTEXT_A, i, NAN),
+        entry(games, CONTEXT_B, i, NAN),
+        games.a[i], games.b[i], <Venue>games.neutral[i] if games.neutral != NULL else UNSTATED,
+        <size_t>games.contexts)
+
+
+cdef inline Context* context_at(const Game* game, double row) noexcept nogil:
+    return <Context*>game.contexts + <Py_ssize_t>row
 
 
 cdef inline double edge(double advantage, const Game* game) noexcept nogil:

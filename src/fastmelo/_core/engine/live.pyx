@@ -82,6 +82,8 @@ cdef class Live:
         for i in range(COLUMN_COUNT if details else 0):
             if COLUMNS[i] in details:
                 game.columns[i], job.games.columns[i] = details[COLUMNS[i]], &game.columns[i]
+        if details and self.engine is not None:
+            self.engine.check_contexts(&job.games)
         return game.a >= 0 and game.b >= 0 and (neutral is None or type(neutral) is bool)
 
     def expect(self, a, b, neutral, dict details):

@@ -10,12 +10,13 @@ from libc.string cimport memcpy
 from fastmelo._core.cpu cimport prefetch, unlikely, vector_width
 from fastmelo._core.engine.engine cimport (
     EXPECT, MAX_WIDTH, PLAY, SHOW, START, TRACE, Engine, Job)
-from fastmelo._core.engine.game cimport SCORE, WEIGHT, Game, game_at
+from fastmelo._core.engine.game cimport (
+    COLUMN_COUNT, SCORE, WEIGHT, Context, Game, context_at, game_at)
 from fastmelo._core.maths cimport (
     DIVERGED, Loss, add_loss, inverse_chance, linear_loss, logistic, mean_loss)
 from fastmelo._core.rules.elo cimport (
-    Player, Rule, Shared, attach, catch_up, configure, guesses_pay, inverse_of, logit, looks_ahead,
-    show, start, update, vectors, vectors_width)
+    Player, Rule, Shared, attach, catch_up, configure, draw_chance, guesses_pay, inverse_of, logit,
+    looks_ahead, reads_widely, show, start, update, vectors, vectors_width)
 
 cdef extern from "cpu.h" nogil:
     """FM_CLONES(fm_replay)"""
@@ -42,17 +43,28 @@ cdef inline Player* row_of(Rule* rule, const Job* job, Py_ssize_t number) noexce
     return <Player*>(job.rows + row_width(rule) * number)
 
 
-cdef inline void prefetch_row(Rule* rule, const Player* row) noexcept nogil:
-    cdef Py_ssize_t line, width = row_width(rule)
+cdef inline void prefetch_row(const void* row, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t line
     for line in range((width + 6) // 8):
         prefetch(<double*>row + 8 * line)
     prefetch(<double*>row + width - 1)  # a row need not start on a cache line
 
 
 cdef inline void prefetch_game(Rule* rule, const Job* job, Py_ssize_t i) noexcept nogil:
+    cdef Game game
+    cdef int column
     if i < job.games.n:
-        prefetch_row(rule, row_of(rule, job, job.games.a[i]))
-        prefetch_row(rule, row_of(rule, job, job.games.b[i]))
+        prefetch_row(row_of(rule, job, job.games.a[i]), row_width(rule))
+        prefetch_row(row_of(rule, job, job.games.b[i]), row_width(rule))
+        game = game_at(&job.games, i)
+        if not reads_widely():
+            return
+        for column in range(COLUMN_COUNT if i & 7 == 0 else 0):  # more than the CPU follows
+            if job.games.columns[column] != NULL:
+                prefetch(job.games.columns[column] + i + 4 * AHEAD)
+        if game.context_a == game.context_a:
+            prefetch_row(context_at(&game, game.context_a), sizeof(Context) // sizeof(double))
+            prefetch_row(context_at(&game, game.context_b), sizeof(Context) // sizeof(double))
 
 
 cdef inline Player* caught_up(
@@ -74,7 +86,7 @@ cdef inline void show_closed(
     memcpy(copy, row, row_width(rule) * sizeof(double))
     game.period += 0.5
     catch_up(rule, <Player*>copy, &game)
-    show(rule, <Player*>copy, estimate)
+    show(rule, <Player*>copy, &game, estimate)
 
 
 cdef inline void guess_group(
@@ -139,9 +151,11 @@ cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
         loss.weight += game.weight
         if job.expected != NULL:
             job.expected[i] = expected
+            if job.draws != NULL:
+                job.draws[i] = draw_chance(rule, a, b, expected)
         if traced:
-            show(rule, a, job.estimates + 8 * i)
-            show(rule, b, job.estimates + 8 * i + 2)
+            show(rule, a, &game, job.estimates + 8 * i)
+            show(rule, b, &game, job.estimates + 8 * i + 2)
         taken = looks_ahead(rule, &game) and follows_freely(&job, i)
         if taken:
             following = game_at(&job.games, i + 1)
@@ -171,9 +185,11 @@ cdef inline void expect(Rule rule, Job job) noexcept nogil:
         a = caught_up(&rule, row_of(&rule, &job, game.a), &game, copies[0])
         b = caught_up(&rule, row_of(&rule, &job, game.b), &game, copies[1])
         job.expected[i] = logistic(logit(&rule, a, b, &game))
+        if job.draws != NULL:
+            job.draws[i] = draw_chance(&rule, a, b, job.expected[i])
         if job.estimates != NULL:
-            show(&rule, a, job.estimates + 4 * i)
-            show(&rule, b, job.estimates + 4 * i + 2)
+            show(&rule, a, &game, job.estimates + 4 * i)
+            show(&rule, b, &game, job.estimates + 4 * i + 2)
 
 
 cdef void replay "fm_replay"(void* untyped) noexcept nogil:

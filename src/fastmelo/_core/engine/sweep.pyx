@@ -3,7 +3,7 @@ from libc.math cimport NAN, fabs
 from libc.stdint cimport int32_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
-from fastmelo._core.cpu cimport prefetch, vector_width
+from fastmelo._core.cpu cimport prefetch, unshared, vector_width
 from fastmelo._core.engine.counts cimport check_codes
 from fastmelo._core.engine.game cimport SCORE, Game, Games, game_at
 from fastmelo._core.maths cimport DIVERGED, add_loss, inverse_chance, logistic, mean_loss
@@ -14,7 +14,6 @@ import numpy as np
 cdef extern from "cpu.h" nogil:
     """FM_CLONES(fm_lanes)"""
     void lanes_at "fm_lanes_at"(int width, void* job)
-    ctypedef double* Rows "fm_unshared"  # the two players of a game share no memory
 
 cdef enum:
     LANES = 32  # four of the widest vectors, enough to hide the latency of each
@@ -72,7 +71,7 @@ cdef inline void find_logits(
 
 
 cdef inline void update_all(
-    const Settings* settings, Rows a, Rows b, const Game* game, const double* expected
+    const Settings* settings, unshared a, unshared b, const Game* game, const double* expected
 ) noexcept nogil:
     cdef classic.Rule rule
     cdef int lane, plane, at

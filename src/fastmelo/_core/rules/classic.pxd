@@ -9,7 +9,7 @@ from fastmelo._core.maths cimport uniform
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.elo cimport Player, guesses_pay  # no-cython-lint
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, catch_up, inverse_of, looks_ahead, show)
+    Shared, attach, catch_up, draw_chance, inverse_of, looks_ahead, reads_widely, show)
 
 
 cdef struct Rule:

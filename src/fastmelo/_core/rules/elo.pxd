@@ -1,7 +1,8 @@
 # Elo.
 from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, catch_up, inverse_of, looks_ahead, show, vectors, vectors_width)
+    Shared, attach, catch_up, draw_chance, inverse_of, looks_ahead, reads_widely, show, vectors,
+    vectors_width)
 
 
 cdef struct Elo:

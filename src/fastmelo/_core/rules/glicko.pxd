@@ -4,7 +4,8 @@ from libc.math cimport NAN, exp, fabs, floor, log, sqrt
 from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport PER_POINT, clamp, inverse_chance
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, guesses_pay, inverse_of, looks_ahead, vectors, vectors_width)
+    Shared, attach, draw_chance, guesses_pay, inverse_of, looks_ahead, reads_widely, vectors,
+    vectors_width)
 
 
 cdef struct Rule:
@@ -146,5 +147,7 @@ cdef inline void update(
         close_period(rule, b)
 
 
-cdef inline void show(const Rule* rule, const Player* player, double* estimate) noexcept nogil:
+cdef inline void show(
+    const Rule* rule, const Player* player, const Game* game, double* estimate
+) noexcept nogil:
     estimate[0], estimate[1] = player.mean / PER_POINT, sqrt(player.variance) / PER_POINT

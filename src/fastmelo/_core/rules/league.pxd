@@ -5,7 +5,8 @@ from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport clamp, logistic
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, guesses_pay, inverse_of, looks_ahead, show, vectors, vectors_width)
+    Shared, attach, draw_chance, guesses_pay, inverse_of, looks_ahead, reads_widely, show,
+    vectors, vectors_width)
 
 
 cdef enum:

@@ -1,17 +1,24 @@
 # MElo, in logits: four Gaussian filters, a cyclic one, and learned weights. See docs/melo.md.
-# A constant with no reason beside it was chosen by pre-game loss on the ten logs listed there.
+# A constant with no reason beside it was chosen by pre-game loss on the logs named there.
 from libc.math cimport NAN
 
 from fastmelo._core.engine.game cimport NEUTRAL, Game
-from fastmelo._core.maths cimport PER_POINT, inverse_chance, uniform
+from fastmelo._core.maths cimport PER_POINT, inverse_chance
 from fastmelo._core.rules.parts.defaults cimport catch_up, guesses_pay  # no-cython-lint
 from fastmelo._core.rules.parts.idle cimport Idle, enter_both, idle_steps, idle_time
 from fastmelo._core.rules.parts.lasting cimport enter_game
+from fastmelo._core.rules.parts.melo_contexts cimport context_logit, update_contexts
+from fastmelo._core.rules.parts.melo_cycles cimport cycle_feature, start_vector, update_cycles
+from fastmelo._core.rules.parts.melo_draws cimport (  # no-cython-lint
+    draw_chance, start_draws, update_draws)
+from fastmelo._core.rules.parts.melo_margins cimport (
+    margin_features, margin_surprise, start_margins, survey_margins, update_margins)
 from fastmelo._core.rules.parts.melo_rating cimport (  # no-cython-lint
     show, skill_logit, start_league, start_rating, survey_league, update_ratings)
 from fastmelo._core.rules.parts.melo_state cimport (
-    BY_CYCLES, BY_MODEL, BY_SKILL, CYCLE, EXPERIENCE, FEATURES, FILTERS, LOGITS, SCHEDULE, SIDE,
-    Player, Rule, Shared, Trends, aged, saturated, shrink_for)
+    BY_CONTEXT, BY_CYCLES, BY_MODEL, BY_SKILL, CONTEXT, CONTEXT_MARGIN, CYCLE, EXPERIENCE, FEATURES,
+    FILTERS, LOGITS, MARGINS, RUST, SCHEDULE, SIDE, Player, Rule, Shared, Trends, aged, saturated,
+    shrink_for, vector_of)
 from fastmelo._core.rules.parts.melo_weights cimport games_stood_for, update_weights
 
 
@@ -20,15 +27,17 @@ cdef inline int configure(Rule* rule, dict settings) except -1:
 
 
 cdef inline dict vectors(const Rule* rule):
-    return {"vector": 2 * rule.settings.k, "vector_variance": 2 * rule.settings.k}
+    sizes = {"vector": 2 * rule.settings.k, "vector_variance": 2 * rule.settings.k}
+    margins = {"margin_mean": <int>FILTERS, "margin_variance": <int>FILTERS}
+    return sizes | margins if rule.settings.margins else sizes
 
 
 cdef inline Py_ssize_t vectors_width(const Rule* rule) noexcept nogil:
-    return 4 * rule.settings.k
+    return 4 * rule.settings.k + 2 * FILTERS * rule.settings.margins
 
 
-cdef inline double* vector_of(const Player* player) noexcept nogil:
-    return <double*>(player + 1)
+cdef inline bint reads_widely() noexcept nogil:
+    return True
 
 
 cdef inline void attach(Rule* rule, Shared* learned) noexcept:
@@ -37,29 +46,29 @@ cdef inline void attach(Rule* rule, Shared* learned) noexcept:
     cdef int i
     for i in range(FEATURES):
         learned.weights[i] = 0.25 if i < FILTERS else 0
-        learned.covariance[i][i] = 0.1
+        learned.covariance[i][i] = 0.1 if i < MARGINS else 0.2
     learned.weights[CYCLE], learned.covariance[CYCLE][CYCLE] = 1, 0.2
     if rule.settings.advantage == rule.settings.advantage:
         learned.weights[SIDE] = rule.settings.advantage * PER_POINT
         learned.covariance[SIDE][SIDE] = 0
     learned.trends.times[0] = learned.trends.times[1] = NAN
+    learned.margins.noise = 0.8
     start_league(&learned.league)
+    start_draws(&learned.draws)
 
 
 cdef inline void start(
     const Rule* rule, Player* player, Py_ssize_t number, double rating
 ) noexcept nogil:
-    cdef double* vector = vector_of(player)
-    cdef int i, size = 2 * rule.settings.k
+    cdef int i
     player.schedule = (rating - rule.settings.base) * PER_POINT
-    player.last_time, player.games = NAN, 0
+    player.last_time, player.games, player.drawing = NAN, 0, 0
+    if rule.settings.margins:
+        start_margins(rule, player)
     start_rating(player, player.schedule)
     for i in range(FILTERS):
         player.mean[i], player.variance[i] = player.schedule, rule.settings.start_variance[i]
-    for i in range(size):
-        vector[i], vector[size + i] = 0, 1
-        if number >= 0:  # about (0.5, 0) in each plane, with a standard deviation of 0.3
-            vector[i] = 0.5 * (1 - i % 2) + 1.04 * (uniform(rule.settings.seed, number, i) - 0.5)
+    start_vector(rule, vector_of(player), number)
 
 
 cdef inline bint has_advantage(const Rule* rule, const Game* game) noexcept nogil:
@@ -69,26 +78,13 @@ cdef inline bint has_advantage(const Rule* rule, const Game* game) noexcept nogi
         game.venue != NEUTRAL)
 
 
-cdef inline double cycle_feature(Rule* rule, const double* a, const double* b) noexcept nogil:
-    cdef int i, j, size = 2 * rule.settings.k
-    cdef double gap = 0, variance = 0
-    for j in range(rule.settings.k):
-        i = 2 * j
-        gap += a[i] * b[i + 1] - a[i + 1] * b[i]
-        variance += (
-            (a[size + i] * (b[i + 1] * b[i + 1]) + a[size + i + 1] * (b[i] * b[i]))
-            + (b[size + i] * (a[i + 1] * a[i + 1]) + b[size + i + 1] * (a[i] * a[i])))
-    rule.cycle_variance, rule.cycle_shrink = variance, shrink_for(variance)
-    return rule.cycle_shrink * gap
-
-
 cdef inline double logit(Rule* rule, Player* a, Player* b, const Game* game) noexcept nogil:
     cdef const double* w = rule.learned.weights
     cdef double* x = rule.features
     cdef const Idle* idle = &rule.learned.idle
     cdef double away_a = idle_steps(idle, idle_time(game.time, a.last_time), a.games > 0)
     cdef double away_b = idle_steps(idle, idle_time(game.time, b.last_time), b.games > 0)
-    cdef double home, cyclic
+    cdef double home, cyclic, local = 0
     cdef int i
     for i in range(FILTERS):
         rule.aged_a[i], rule.aged_b[i] = aged(rule, a, i, away_a), aged(rule, b, i, away_b)
@@ -99,15 +95,25 @@ cdef inline double logit(Rule* rule, Player* a, Player* b, const Game* game) noe
     x[SIDE] = has_advantage(rule, game)
     x[SCHEDULE] = rule.shrink[3] * (a.schedule - b.schedule)
     x[EXPERIENCE] = 2 * (b.variance[0] - a.variance[0])
+    x[RUST] = (rule.aged_a[3] - rule.aged_b[3]) / ((1 + rule.aged_a[3]) * (1 + rule.aged_b[3]))
     home, cyclic = w[SIDE] * x[SIDE], w[CYCLE] * x[CYCLE]
     rule.rated = ((w[0] * x[0] + w[1] * x[1]) + (w[2] * x[2] + w[3] * x[3])) + (
-        w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE])
+        w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE]) + w[RUST] * x[RUST]
+    rule.has_margins = rule.settings.margins and rule.learned.margins.unit > 0
+    if rule.has_margins:
+        margin_features(rule, a, b, away_a, away_b)
+        rule.rated += (w[MARGINS] * x[MARGINS] + w[MARGINS + 1] * x[MARGINS + 1]) + (
+            w[MARGINS + 2] * x[MARGINS + 2] + w[MARGINS + 3] * x[MARGINS + 3])
+    x[CONTEXT] = x[CONTEXT_MARGIN] = 0
+    if game.context_a == game.context_a:
+        local = context_logit(rule, game)
     for i in range(FILTERS):
         rule.logits[i] = x[i] + home
-    # The cyclic filter learns as if its weight were 1.
-    rule.logits[<int>BY_CYCLES] = rule.rated + (home + x[CYCLE])
+    # Cycles and contexts each learn as if their own weight were 1.
+    rule.logits[<int>BY_CYCLES] = rule.rated + (home + x[CYCLE] + local)
+    rule.logits[<int>BY_CONTEXT] = rule.rated + (home + cyclic + x[CONTEXT])
     rule.logits[<int>BY_SKILL] = skill_logit(rule, a, b) + home
-    rule.logits[<int>BY_MODEL] = rule.rated + (home + cyclic)
+    rule.logits[<int>BY_MODEL] = rule.rated + (home + cyclic + local)
     return rule.logits[<int>BY_MODEL]
 
 
@@ -147,29 +153,6 @@ cdef inline void update_filters(
     for i in range(FILTERS):
         b.mean[i] -= rule.aged_b[i] * step[i]
         b.variance[i] = rule.aged_b[i] * (1 - rule.aged_b[i] * information[i])
-
-
-cdef inline void update_component(
-    double* entry, int size, double slope, double step, double information
-) noexcept nogil:
-    cdef double variance = entry[size]
-    entry[0] += variance * slope * step
-    entry[size] = variance * (1 - variance * slope * slope * information) + 1e-5  # never quite sure
-
-
-cdef inline void update_cycles(Rule* rule, double* a, double* b, const Game* game) noexcept nogil:
-    cdef double p = rule.chances[<int>BY_CYCLES], g = rule.cycle_shrink
-    cdef double gain = g * saturated(game.weight, rule.cycle_variance, g)
-    cdef double step = gain * (game.score - p), information = gain * g * (p * (1 - p))
-    cdef double a0, a1, b0, b1
-    cdef int i, j, size = 2 * rule.settings.k
-    for j in range(rule.settings.k):
-        i = 2 * j
-        a0, a1, b0, b1 = a[i], a[i + 1], b[i], b[i + 1]
-        update_component(a + i, size, b1, step, information)
-        update_component(a + i + 1, size, -b0, step, information)
-        update_component(b + i, size, -a1, step, information)
-        update_component(b + i + 1, size, a0, step, information)
 
 
 cdef inline void count_player(Trends* trends, Player* player, double time) noexcept nogil:
@@ -216,12 +199,19 @@ cdef inline void update(
     if games:
         survey_log(rule, a, b, game, expected, games)
         survey_league(rule, a, b, game, games)
+        if rule.settings.margins and game.margin == game.margin:
+            survey_margins(rule, game, games)
+    update_draws(rule, a, b, game, expected, games)
     enter_game(&learned.lasting, game, rule.chances[1])
     update_schedule(a, b, game.weight)
     update_schedule(b, a, game.weight)
     update_filters(rule, a, b, game)
     update_cycles(rule, vector_of(a), vector_of(b), game)
-    update_ratings(rule, a, b, game)
+    if rule.has_margins:
+        update_margins(rule, a, b, game)
+    if game.context_a == game.context_a:
+        update_contexts(rule, game)
+    update_ratings(rule, a, b, game, margin_surprise(rule, game))
     update_weights(rule, game, expected, games)
     count_player(&learned.trends, a, game.time)
     count_player(&learned.trends, b, game.time)

@@ -127,9 +127,12 @@ cdef class NameTable:
         """The code of each row, or -1."""
         return codes_of(self, text, FIND)
 
-    def reserve(self, Py_ssize_t names):
-        """Make room for this many names in one step."""
+    def reserve(self, Py_ssize_t names, Py_ssize_t size=0):
+        """Make room for this many names in one step; in an empty table, of this size in all."""
         with self.lock:
+            if not self.count and 0 < size < INT32_MAX and 0 < names < INT32_MAX - 2:
+                self.arena = np.empty(size + 1, np.uint8)
+                self.offsets = np.zeros(names + 2, np.int32)
             if 2 * names > <Py_ssize_t>self.mask:
                 self.rebuild(names)
 

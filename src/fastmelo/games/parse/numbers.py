@@ -109,7 +109,10 @@ def read_margins(column: Column, rejections: Rejections, may_be_missing: bool) -
         return bad if (margin := number(spelling)) is None else margin
 
     margins = np.abs(read_values(column, understand, rejections))
-    rejections.reject(margins > MAX_AMOUNT, bad, column)
+    rejections.reject(absurd := margins > MAX_AMOUNT, bad, column)
+    if rejections.fault:  # a caller that goes on regardless must not take them for margins
+        margins = np.abs(read_optional(column))
+        margins[absurd] = np.nan
     return margins
 
 

@@ -38,6 +38,7 @@ class Evidence:
     blank_is_draw: bool = False  # in a game that was played out, as no winner is named
     target: Statement | None = None  # the caller's `y`, which must say the same
     keeps_points: bool = False
+    gives_margins: bool = True
 
     @property
     def statements(self) -> list[Statement]:
@@ -63,7 +64,8 @@ class Evidence:
                 rejections.reject(
                     np.abs(again - np.sign(lead)) > 0, self._conflict(self.line, self.points)
                 )
-            found["margin"] = np.abs(lead)
+            if self.gives_margins:
+                found["margin"] = np.abs(lead)
             if self.keeps_points:
                 first = self.points.of_first(table)
                 found |= dict(zip(POINTS, (first, first - lead), strict=True))

@@ -88,7 +88,7 @@ def _strict(schema: Schema) -> Schema:
         replace(verdict, strict=True) if isinstance(verdict, Spelled) else verdict
         for verdict in schema.evidence.verdicts
     )
-    return replace(schema, evidence=replace(schema.evidence, verdicts=verdicts), needs_margins=True)
+    return replace(schema, evidence=replace(schema.evidence, verdicts=verdicts))
 
 
 def _parts_of_games(games: Games, y: Any, options: Options) -> tuple[dict[str, Any], Batch]:

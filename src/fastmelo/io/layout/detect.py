@@ -7,7 +7,7 @@ import numpy as np
 
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.columns import Column
-from fastmelo.games.fields import FIELDS, RATING_FIELDS
+from fastmelo.games.fields import EXTRA, FIELDS, RATING_FIELDS
 from fastmelo.games.parse.numbers import number, tidy
 from fastmelo.games.schema import Schema
 from fastmelo.io.layout import words
@@ -23,6 +23,7 @@ from fastmelo.io.options import Options
 
 HEADER_ROWS = 100  # how far down a file its header may stand
 _HEAVIEST = 10  # a typical weight above this is more likely kilograms or pounds
+_LONGEST = 60  # characters in a context; more is prose, such as a language model's prompt
 _BEFORE = frozenset(("pre", "before", "old"))
 
 
@@ -84,13 +85,18 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     }
     if "weight" in sources and "weight" not in given and not is_ours:
         _check_weights(sample, sources["weight"])
+    sources |= {EXTRA + name: sample.require(name, "forecasts") for name in options.extras}
     evidence = None
     if not options.fixtures and ("score" in given or "score" not in options.may_lack):
         taken = {name for field, name in sources.items() if field != "margin"}
         if "score" not in given:
             _refuse_two_results(sample, players)
         evidence = ResultFinder(sample, players, options, taken).find(given.get("score"))
-        evidence = replace(evidence, keeps_points=options.keeps_points)
+        evidence = replace(
+            evidence,
+            keeps_points=options.keeps_points,
+            gives_margins=given.get("margin") is not False,
+        )
     has_sides = players.family is not None and players.family.has_sides and not players.turned
     neutral = given.get("neutral", False if has_sides else None)
     schema = Schema(
@@ -101,6 +107,7 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
         options.fixtures,
         calendar,
         one_sided=players.family is words.OWN and evidence is not None and "game" not in given,
+        guesses=tuple(name for name in ("margin", "context") if name not in given),
         states_ratings=states_ratings,
         why=why,
     )
@@ -126,6 +133,8 @@ def _usual_fields(sample: Sample, players: Pair) -> dict[str, str]:
     for field in found.keys() & {"weight", "margin"}:  # "lightweight" or "5 wickets" is neither
         if sample.first_values(found[field]) and not sample.holds_a_number(found[field]):
             del found[field]
+    if "context" in found and any(len(v) > _LONGEST for v in sample.first_values(found["context"])):
+        del found["context"]
     ratings = _ratings(pairs_about(sample, players))
     return found | dict(zip(RATING_FIELDS, ratings.columns if ratings else (), strict=False))
 

@@ -17,7 +17,13 @@ from fastmelo.models.parameters import DEFAULT_RATING, PER_POINT, Span, advantag
 from fastmelo.models.players import Players
 from fastmelo.models.storage.saved import Saved
 
-_FACTS = {"games": int, "dated": bool | None, "skipped": dict, "cycle_gain": float}
+_FACTS = {
+    "games": int,
+    "dated": bool | None,
+    "skipped": dict,
+    "cycle_gain": float,
+    "mean_loss": float,
+}
 
 
 @dataclass(frozen=True)
@@ -29,16 +35,29 @@ class Fit:
     dated: bool | None
     skipped: dict[str, int]
     cycle_gain: float
+    mean_loss: float
 
     def estimates(self, numbers: Codes) -> Floats:
         ratings = DEFAULT_RATING + self.solution.ratings[numbers] / PER_POINT
         return np.column_stack((ratings, self.deviations[numbers] / PER_POINT))
 
-    def expect(self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers) -> Floats:
+    def expect(
+        self,
+        batch: Batch,
+        a: Codes,
+        b: Codes,
+        strangers: Newcomers,
+        draws: Floats | None = None,
+        estimates: Floats | None = None,
+    ) -> Floats:
         solution = self.solution
         if count := strangers.size:
             vectors = np.pad(solution.vectors, ((0, count), (0, 0)))
             solution = Solution(np.pad(solution.ratings, (0, count)), vectors, solution.advantage)
+        if estimates is not None:  # a stranger is anyone from the field
+            known = self.estimates(np.arange(self.players.size, dtype=np.int32))
+            stranger = np.tile([DEFAULT_RATING, known[:, 0].std()], (count, 1))
+            estimates[:] = np.vstack((known, stranger))[np.column_stack((a, b))]
         home = at_home(batch.columns.get("neutral", np.array(HOME)))
         return np.asarray(expit(solution.logits(a, b, home)))
 
@@ -103,7 +122,8 @@ class BradleyTerry(PlayerModel):
         objective = self._objective(totals)
         counter.players.warn_of_groups()
         parts = counter.players, solution.centred(), objective.deviations(solution)
-        self._state = Fit(*parts, counter.games, counter.dated, log.skipped, gain)
+        loss = float(solution.losses(totals).sum() / max(totals.games.sum(), 1e-300))
+        self._state = Fit(*parts, counter.games, counter.dated, log.skipped, gain, loss)
 
     @property
     def advantage_(self) -> float:

@@ -17,6 +17,7 @@ from fastmelo.games.parse.names import player_name, several
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import Log
 from fastmelo.models.base import PlayerModel
+from fastmelo.models.draws import framed, outcomes
 from fastmelo.models.estimator import locked
 from fastmelo.models.online import live, replay
 from fastmelo.models.online.resume.overlap import Overlap
@@ -117,8 +118,8 @@ class OnlineModel(PlayerModel):
         neutral : bool, optional
             Whether `a` has no advantage.
         **fields
-            The game's `time`, `weight`, `margin` or `season`; see `ReadOptions`. With `game`, an
-            id, the call can safely be retried: a game that was already rated changes nothing.
+            The game's `time`, `weight`, `margin`, `context` or `season`; see `ReadOptions`. With
+            `game`, an id, the call can safely be retried: a game already rated changes nothing.
 
         Returns
         -------
@@ -146,7 +147,9 @@ class OnlineModel(PlayerModel):
             self.__dict__.update(_state=state, _quick=state.live if plain else None)
             return expected
 
-    def expect(self, a: Any, b: Any, *, neutral: Any = None, time: Any = None) -> float:
+    def expect(
+        self, a: Any, b: Any, *, neutral: Any = None, time: Any = None, context: Any = None
+    ) -> float:
         """Predict one game, far more quickly than `predict` would.
 
         Parameters
@@ -157,6 +160,8 @@ class OnlineModel(PlayerModel):
             Whether `a` has no advantage.
         time : optional
             When the game is played. By default, with the last one rated.
+        context : str, optional
+            Its surface or map, for a model that learns them.
 
         Returns
         -------
@@ -173,12 +178,16 @@ class OnlineModel(PlayerModel):
             if (state := self._state) is None:
                 fresh = self.clone()
                 fresh._state = self._new_state()
-                return fresh.expect(a, b, neutral=neutral, time=time)
+                return fresh.expect(a, b, neutral=neutral, time=time, context=context)
             rule = state.ratings.rule
             plain = time is None and rule.periods is None and not (rule.counts_days and state.dated)
-            expected = state.live.expect(a, b, neutral, None) if plain else None
-            if expected is None and (expected := live.expect(state, a, b, neutral, time)) is None:
-                expected = float(self.predict([(a, b)], neutral=neutral, time=time)[0])
+            expected = state.live.expect(a, b, neutral, None) if plain and context is None else None
+            if expected is None:
+                expected = live.expect(state, a, b, neutral, time, context)
+            if expected is None:
+                expected = self.predict(
+                    [(a, b)], neutral=neutral, time=time, context=context
+                ).item()
             return expected
 
     @locked
@@ -276,7 +285,7 @@ class OnlineModel(PlayerModel):
         >>> fm.Elo().fit_predict([("ann", "bo", 1), ("ann", "bo", 0)]).round(3)
         array([0.5  , 0.546])
         """
-        return self._fit_traced(self._open(X, y, sample_weight, options), False)[:, 0]
+        return self._fit_traced(self._open(X, y, sample_weight, options), None)[:, 0]
 
     @locked
     def fit_transform(
@@ -308,7 +317,7 @@ class OnlineModel(PlayerModel):
         1    1516.0    1484.0      0.55
         """
         log = self._open(X, y, sample_weight, options).variant(checks_y=False)
-        return self._features(self._fit_traced(log, True), X)
+        return self._features(self._fit_traced(log, "ratings"), X)
 
     @locked
     def transform(self, X: Any, **options: Unpack[ReadOptions]) -> "pd.DataFrame":
@@ -335,7 +344,7 @@ class OnlineModel(PlayerModel):
         """
         batch = self._fixtures(X, options)
         estimates = np.empty((len(batch), 2, 2))
-        expected = self._fitted().expect(batch, *self._look_up(batch), estimates)
+        expected = self._fitted().expect(batch, *self._look_up(batch), None, estimates)
         return self._features(np.column_stack((estimates[:, :, 0], expected)), X)
 
     def history(
@@ -492,23 +501,25 @@ class OnlineModel(PlayerModel):
         self._take_up(log.replay(lambda games: replay.rate(self._new_state(), games)), log)
         self._fitted().players.warn_of_groups()
 
-    def _fit_traced(self, log: Log, with_ratings: bool) -> Floats:
-        results = replay.before_each_game(state := self._new_state(), log, with_ratings)
+    def _fit_traced(self, log: Log, more: Literal["ratings", "draws", None]) -> Floats:
+        results = replay.before_each_game(state := self._new_state(), log, more)
         self._take_up(state, log)
         state.players.warn_of_groups()
         return results
 
+    def _fit_outcomes(self, log: Log) -> Floats:
+        draws, expected = self._fit_traced(log, "draws").T
+        return outcomes(expected, draws)
+
     def _features(self, values: Floats, X: Any) -> "pd.DataFrame":
         import narwhals as nw
-        import pandas as pd
 
         config = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
         if self._requests.get("transform", config.get("transform_output")) == "polars":
             return cast(
                 "pd.DataFrame", nw.from_numpy(values, FEATURES, backend="polars").to_native()
             )
-        index = X.index if isinstance(X, pd.DataFrame) and len(X) == len(values) else None
-        return pd.DataFrame(values, index=index, columns=list(FEATURES), copy=False)
+        return framed(values, FEATURES, X)
 
     def _reading(self, fitted: bool) -> dict[str, Any]:
         rule = self._fitted().ratings.rule if fitted else self._rule()

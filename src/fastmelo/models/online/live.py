@@ -9,8 +9,10 @@ import numpy as np
 
 from fastmelo._core.engine.engine import COLUMNS
 from fastmelo._core.text.column import Text
+from fastmelo.arrays import Codes, Floats
 from fastmelo.errors import LogError, OverlapError, quoted
 from fastmelo.games.batch import Newcomers
+from fastmelo.games.columns import spell
 from fastmelo.games.fields import FIELDS
 from fastmelo.games.parse.dates import DAY
 from fastmelo.games.parse.names import player_name
@@ -29,8 +31,11 @@ def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[
     a, b, score, neutral = player_name(a), player_name(b), _score_of(score), _flag_of(neutral)
     game = fields.pop("game", None)
     details, dated = _when(state, fields.pop("time", None), fixture=False)
+    context = _context_of(state, fields.get("context"))
     details |= {
-        name: _number_of(name, value) for name, value in fields.items() if value is not None
+        name: _number_of(name, value)
+        for name, value in fields.items()
+        if not _is_blank(state, name, value)
     }
     if missing := [name for name in state.ratings.rule.needs if name not in details]:
         raise LogError(f"this model needs each game's {missing[0]}")
@@ -40,7 +45,13 @@ def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[
     if state.live.full:
         state.settle()
 
+    if state.ratings.lacks_room(details):
+        state.ratings.make_room()
+
     def play() -> float:
+        if context is not None:
+            rows = state.ratings.enter_contexts(*_pair(state, a, b, context), context.take)
+            details.update({name: row[0] for name, row in rows.items()})
         if (expected := state.bound_live().update(a, b, score, neutral, details)) is None:
             raise state.ratings.diverged(state.games)
         return expected
@@ -73,10 +84,23 @@ def _is_retry(state: State, ids: Text, a: str, b: str, score: float) -> bool:
     return False
 
 
-def expect(state: State, a: Any, b: Any, neutral: Any, time: Any) -> float | None:
+def expect(state: State, a: Any, b: Any, neutral: Any, time: Any, context: Any) -> float | None:
     """None if either player is a stranger."""
-    details = _when(state, time, fixture=True)[0]
-    return state.bound_live().expect(player_name(a), player_name(b), _flag_of(neutral), details)
+    a, b, details = player_name(a), player_name(b), _when(state, time, fixture=True)[0]
+    if (context := _context_of(state, context)) is not None:
+        rows = state.ratings.contexts.find(*_pair(state, a, b, context))
+        details |= {name: row[0] for name, row in rows.items()}
+    return state.bound_live().expect(a, b, _flag_of(neutral), details)
+
+
+def _context_of(state: State, context: Any) -> Text | None:
+    wanted = "context" in state.ratings.rule.welcomes and not _is_blank(state, "context", context)
+    return Text.of([player_name(context)]) if wanted else None
+
+
+def _pair(state: State, a: str, b: str, context: Text) -> tuple[Codes, Codes, Floats]:
+    first, second = np.array([[state.bound_live().number(name)] for name in (a, b)], np.int32)
+    return first, second, label_number(context)
 
 
 def add_player(state: State, player: Any, like: Any, rating: Any) -> None:
@@ -98,6 +122,11 @@ def enrol(state: State, names: list[str], rating: float | None = None) -> None:
     text, first = Text.of(names), state.players.size
     state.players.add(text)
     state.ratings.start(first, Newcomers(len(names), lambda: text, None, rating))
+
+
+def _is_blank(state: State, field: str, value: Any) -> bool:
+    """NaN is how a frame's row says that it has no margin or context."""
+    return value is None or (field in state.ratings.rule.welcomes and not spell(value))
 
 
 def _score_of(score: Any) -> float:

@@ -1,14 +1,16 @@
 """A rule with its numbers: a row for each player, and what belongs to none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import DivergedError
 from fastmelo.games.batch import Newcomers
+from fastmelo.models.online.contexts import Contexts
 from fastmelo.models.online.rule import Rule, override
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
@@ -19,38 +21,74 @@ WARM_UP_GAME = np.dtype([("a", float), ("b", float), ("score", float)])
 class Ratings:
     """Players are numbers here, which the caller hands out."""
 
-    def __init__(self, rule: Rule) -> None:
-        self.rule, self.engine = rule, rule.engine()
-        self.rows = Rows(self.engine.row_dtype, np.float64)
+    def __init__(self, rule: Rule, margins: bool = False) -> None:
+        self.rule, self.engine, self.margins = rule, rule.engine(margins), margins
+        self.rows, self.contexts = Rows(self.engine.row_dtype, np.float64), Contexts()
         self._warm_up_games: Array = np.empty(0, WARM_UP_GAME)
+        self.bind()
+
+    def bind(self) -> None:
+        """After any of the rows have moved."""
+        self.engine.bind(self.rows.array)
+        self.engine.bind_contexts(self.contexts.rows.array)
 
     def adopt(self, rule: Rule) -> None:
         """Go on under changed parameters, if they describe the same rows."""
-        engine = rule.engine()
+        engine = rule.engine(self.margins)
         old, new = ((r.kernel, r.periods, r.warm_up, r.fixed) for r in (self.rule, rule))
         if old != new or engine.row_dtype != self.rows.dtype:
             raise ValueError(
                 "these parameters differ too much from the fitted ones: call fit again"
             )
         engine.shared[...] = self.engine.shared
-        engine.bind(self.rows.array)
         self.rule, self.engine = rule, engine
+        self.bind()
+
+    def lacks_room(self, columns: Collection[str]) -> bool:
+        return "margin" in columns and "margin" in self.rule.welcomes and not self.margins
+
+    def make_room(self) -> None:
+        """For margins, which a log without them need not pay for."""
+        wider, size = Ratings(self.rule, margins=True), len(self.rows.array)
+        wider.rows.hold(np.zeros(size, wider.rows.dtype))
+        wider.bind()
+        rows = np.arange(size, dtype=np.int32)
+        wider.engine.start(rows, rows, np.zeros(size))
+        wider.engine.shared[...] = self.engine.shared
+        self.rows.widen(wider.rows)
+        self.engine, self.margins = wider.engine, True
+        self.bind()
+
+    def enter_contexts(
+        self,
+        a: Codes,
+        b: Codes,
+        contexts: Floats,
+        names: Callable[[Array], Text],
+        before_moving: Callable[[], None] = lambda: None,
+    ) -> dict[str, Floats]:
+        def make_room(rows: int) -> None:
+            before_moving()
+            self.contexts.rows.reserve(rows)
+            self.bind()
+
+        return self.contexts.enter(a, b, contexts, names, make_room)
 
     def copy_of(self, numbers: Array) -> "Ratings":
-        """These players' rows alone, numbered from 0."""
-        other = Ratings(self.rule)
+        """These players' rows alone, numbered from 0. The contexts' rows are shared."""
+        other = Ratings(self.rule, self.margins)
         other.engine.shared[...] = self.engine.shared
-        other.rows.array = self.rows.array.take(numbers, axis=0)
-        other.engine.bind(other.rows.array)
+        other.rows.array, other.contexts = self.rows.array.take(numbers, axis=0), self.contexts
+        other.bind()
         return other
 
     def reserve(self, players: int, likely: int = 0) -> None:
         self.rows.reserve(players, likely)
-        self.engine.bind(self.rows.array)
+        self.bind()
 
     def trim(self, players: int) -> None:
         self.rows.trim(players)
-        self.engine.bind(self.rows.array)
+        self.bind()
 
     def start(self, first: int, newcomers: Newcomers, strangers: bool = False) -> None:
         """Fill the rows from `first` on. Strangers get nothing random, and so predict alike."""
@@ -96,7 +134,7 @@ class Ratings:
         """Undo the block's changes if it fails, given that it keeps each row before changing it."""
         shared, warm_up_games = self.engine.shared.copy(), self._warm_up_games
         try:
-            with self.rows.transaction():
+            with self.rows.transaction(), self.contexts.transaction():
                 if self.warm_up_left:  # its end revises players that the block may not touch
                     self.rows.keep(np.arange(len(self.rows.array)))
                 yield
@@ -106,10 +144,14 @@ class Ratings:
 
     def snapshot(self, players: int) -> dict[str, Any]:
         rows, shared = self.rows.named[:players], self.engine.shared[None]
-        return {"rows": rows, "shared": shared, "warm_up": self._warm_up_games}
+        own = {"rows": rows, "shared": shared, "warm_up": self._warm_up_games}
+        return own | {"margins": self.margins} | self.contexts.snapshot()
 
     def restore(self, saved: Saved, players: int, games: int) -> None:
+        if saved.value("margins", bool):
+            self.make_room()
         self.rows.hold(saved.array("rows", self.rows.dtype, players))
-        self.engine.bind(self.rows.array)
+        self.contexts.restore(saved)
+        self.bind()
         self.engine.shared[...] = saved.array("shared", self.engine.shared.dtype, 1)[0]
         self._warm_up_games = saved.array("warm_up", WARM_UP_GAME, min(self.warm_up_left, games))

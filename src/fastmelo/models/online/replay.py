@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fastmelo.games.batch import Batch
 from fastmelo.games.parse.names import player_name
 from fastmelo.games.parse.times import shown_times
 from fastmelo.io.stream import Log
+from fastmelo.models.draws import running_draws
 from fastmelo.models.online.resume.rated_games import Played, Recorder
 from fastmelo.models.online.state import State
 from fastmelo.models.players import Enrolment, Numbered
@@ -22,10 +23,11 @@ from fastmelo.parallel import Behind
 
 
 class Trace(NamedTuple):
-    """Receives each game's prediction, and if `estimates`, both players' before and after it."""
+    """Receives each game's expected score, chance of a draw, and players' estimates."""
 
-    receive: Callable[[Numbered, int, Floats, Any], None]
-    estimates: bool
+    receive: Callable[[Numbered, int, Floats, Any, Any], None]
+    draws: bool = False
+    estimates: bool = False  # before the game and after it
 
 
 def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> State:
@@ -35,18 +37,27 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
 
     def play(games: Numbered, columns: dict[str, Array], done: int) -> None:
         expected = np.empty(len(games.a)) if trace else None
+        draws = np.empty(len(games.a)) if trace and trace.draws else None
         estimates = np.empty((len(games.a), 4, 2)) if trace and trace.estimates else None
-        ratings.play(games.a, games.b, columns, done, expected, estimates)
+        ratings.play(games.a, games.b, columns, done, expected, draws, estimates)
         if trace and expected is not None:
-            trace.receive(games, done, expected, estimates)
+            trace.receive(games, done, expected, draws, estimates)
 
     with Behind() as behind:
         for batch in batches:
             ratings.rule.check(batch)
             columns, games = ratings.rule.columns(batch, clock), enrolment.take(batch)
+            if ratings.lacks_room(columns):
+                behind.finish()
+                ratings.make_room()
             if state.players.size > len(ratings.rows.array):
                 behind.finish()  # the rows are about to move
                 ratings.reserve(state.players.size, len(batch.names.players))
+            if "context" in columns:
+                names = partial(batch.labels, "context")
+                columns |= ratings.enter_contexts(
+                    games.a, games.b, columns["context"], names, behind.finish
+                )
             # No batch before this one has these rows, so the rule can run on meanwhile.
             ratings.rows.keep(games.returning)
             if games.newcomers.size:
@@ -64,25 +75,23 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
     return state
 
 
-def before_each_game(state: State, log: Log, with_ratings: bool) -> Floats:
-    """Rate a log, and return its expected scores, after both ratings if asked, in input order."""
+def before_each_game(state: State, log: Log, more: Literal["ratings", "draws", None]) -> Floats:
+    """Rate a log, and return its expected scores in input order, after any `more` columns."""
     batch = log.whole()
-    places = order = batch.time_order()
-    if log.in_memory and (rows := log.rows_of_games()) is not None:
-        places = rows if order is None else rows[order]
-    size = log.report.rows if log.in_memory else len(batch)
-    results = np.full((size, 3 if with_ratings else 1), np.nan)
-
-    def receive(games: Numbered, done: int, expected: Floats, estimates: Floats) -> None:
-        part = slice(done, done + len(expected))
-        rows = part if places is None else places[part]
-        results[rows, -1] = expected
-        if with_ratings:
-            results[rows, :2] = estimates[:, :2, 0]
-
+    order = batch.time_order()
     ordered = batch if order is None else batch.take(order)
-    rate(state, ordered.pieces(), Trace(receive, with_ratings))
-    return results
+    results = np.empty(({"ratings": 3, "draws": 2, None: 1}[more], len(batch)))
+
+    def receive(games: Numbered, done: int, expected: Floats, draws: Any, estimates: Any) -> None:
+        part = results[:, done : done + len(expected)]
+        part[-1] = expected
+        if more is not None:
+            part[:-1] = draws if more == "draws" else estimates[:, :2, 0].T
+
+    rate(state, ordered.pieces(), Trace(receive, more == "draws", more == "ratings"))
+    if more == "draws" and np.isnan(results[0, 0]):
+        results[0] = running_draws(results[1], ordered.score, ordered.columns.get("weight"))
+    return log.in_input_order(results.T, order)
 
 
 def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -> dict[str, Any]:
@@ -91,7 +100,7 @@ def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -
     chosen.add(Text.of(map(player_name, players or ())))
     parts: list[list[Array]] = []
 
-    def receive(games: Numbered, done: int, expected: Floats, estimates: Floats) -> None:
+    def receive(games: Numbered, done: int, expected: Floats, draws: Any, estimates: Any) -> None:
         stop = games.first + games.newcomers.size
         watched.reserve(stop)
         watched.named[games.first : stop] = (

@@ -87,6 +87,7 @@ class Rule:
     starts: Starts
     periods: Periods | None = None
     needs: tuple[str, ...] = ()  # fields that every game must have
+    welcomes: tuple[str, ...] = ()  # fields that it learns from where a game has them
     by_player: Mapping[str, ByPlayer] = field(default_factory=dict)  # by field of a newcomer's row
     if_rated: Mapping[str, float] = field(default_factory=dict)  # if it arrives with a rating
     counts_days: bool = False  # whether the kernel is given `day` on a log with dates
@@ -97,12 +98,18 @@ class Rule:
     lanes: Mapping[str, tuple[str, Callable[[Any], Any]]] = field(default_factory=dict)
 
     @property
-    def uses(self) -> tuple[str, ...]:
-        """The optional fields that must be read."""
+    def requires(self) -> tuple[str, ...]:
         return (*self.needs, *(RATING_FIELDS if self.starts.from_log else ()))
 
-    def engine(self) -> Engine:
-        return engine_for(self.kernel, self.settings)
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The optional fields that must be read."""
+        return (*self.requires, *self.welcomes)
+
+    def engine(self, margins: bool = False) -> Engine:
+        """A rule that welcomes margins has room for them in its rows only if told to."""
+        room = {"margins": margins} if "margin" in self.welcomes else {}
+        return engine_for(self.kernel, self.settings | room)
 
     def overrides(self, newcomers: Newcomers) -> Overrides:
         found = {name: values.get(newcomers.names()) for name, values in self.by_player.items()}
@@ -114,7 +121,7 @@ class Rule:
         return found
 
     def check(self, batch: Batch) -> None:
-        for name in self.uses:
+        for name in self.requires:
             if name not in batch.columns:
                 raise LogError(f"this model needs each game's {name}; name its column with {name}=")
             if FIELDS[name].type == "gap" and np.isnan(batch.columns[name]).any():
@@ -132,7 +139,7 @@ class Rule:
             column = batch.columns[name]
             if FIELDS[name].type != "label":
                 columns[name] = column
-            elif name in self.needs:
+            elif name in self.uses:
                 columns[name] = label_numbers(batch.names.labels, column)
         return columns
 

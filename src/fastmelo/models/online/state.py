@@ -47,6 +47,10 @@ class State:
         return self.settled.dated
 
     @property
+    def mean_loss(self) -> float:
+        return self.ratings.engine.log_loss()
+
+    @property
     def clock(self) -> Clock:
         latest = np.fmax.reduce(
             self.live.recent()[:, _RECENT.index("time")], initial=self.settled.last_time
@@ -123,17 +127,19 @@ class State:
         a: Codes,
         b: Codes,
         strangers: Newcomers,
+        draws: Floats | None = None,
         estimates: Floats | None = None,
     ) -> Floats:
         """Strangers are numbered after the last player."""
-        ratings = self.ratings
+        ratings, columns = self.ratings, self.ratings.rule.columns(batch, self.clock, fixtures=True)
+        if "context" in columns:
+            columns |= ratings.contexts.find(a, b, columns["context"])
         if strangers.size:  # they get rows in a copy of the ones that are needed
             needed, codes = np.unique(np.concatenate((a, b)), return_inverse=True)
             a, b = codes.astype(np.int32).reshape(2, -1)
             ratings = ratings.copy_of(needed[: -strangers.size])
             ratings.start(len(needed) - strangers.size, strangers, strangers=True)
-        columns = ratings.rule.columns(batch, self.clock, fixtures=True)
-        return ratings.engine.expect(a, b, columns, estimates)
+        return ratings.engine.expect(a, b, columns, draws, estimates)
 
     def rename(self, old: Any, new: Any) -> None:
         self.players.rename(old, new)

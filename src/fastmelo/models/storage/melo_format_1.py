@@ -1,4 +1,4 @@
-"""Giving a `MElo` of format 1 the ratings that it worked out afresh each time it was asked."""
+"""A `MElo` of format 1, which kept no ratings and knew nothing of margins or draws."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ import numpy as np
 from fastmelo.arrays import Array, Floats
 
 _WATCHED = 64
+_MARGINS = ("games", "square", "unit", "home", "by_logit", "logit_square")
 
 
-def with_ratings(rows: Array, shared: Any) -> tuple[Array, Array]:
+def upgraded(rows: Array, shared: Any, counts: Array) -> tuple[Array, Array]:
     """The rows and what is shared, with the fields of format 2. Predictions do not change."""
     trends, played = shared["trends"], rows["games"] > 0
     blend = np.eye(4)[0] if (grouped := _seemed_sorted(trends)) else _blend(shared)
@@ -17,7 +18,7 @@ def with_ratings(rows: Array, shared: Any) -> tuple[Array, Array]:
     skill = (rows["mean"] - centres) @ blend
     # One that has not played stands where it started, which is 0 unless it was given a rating.
     opposition = np.where(played | (skill == 0), rows["schedule"] - centres[:, 3], np.nan)
-    added = {"skill": skill, "opposition": opposition, "rating": skill}
+    added = {"skill": skill, "opposition": opposition, "rating": skill, "drawing": 0 * skill}
     weights = rows["games"] + 1e-9
     level = np.average(skill, weights=weights)
     opposition -= level * played
@@ -26,7 +27,7 @@ def with_ratings(rows: Array, shared: Any) -> tuple[Array, Array]:
         "blend_due": 0,
         "pull": 1,
         "offset": 0,
-        "covariance": [0.001, 0, 0.02],
+        "covariance": np.diag([0.001, 0.02]),
         "level": level,
         "spread": np.average((skill - level) ** 2, weights=weights),
         "noise": 5,
@@ -39,11 +40,24 @@ def with_ratings(rows: Array, shared: Any) -> tuple[Array, Array]:
         lasting |= {"pairs": 30, "squares": 120, "passing": 1}
     changed = {
         "trends": _fields(trends) | {"times": trends["times"][1:], "time_due": 0},
-        "gradient": np.zeros(8),
+        "weights": np.pad(shared["weights"], (0, 8)),
+        "covariance": np.pad(shared["covariance"], (0, 8))
+        + np.diag(np.repeat([0, 0.1, 0.2], (8, 4, 4))),
+        "gradient": np.zeros(16),
+        "margins": dict.fromkeys(_MARGINS, 0.0) | {"noise": 0.8},
+        "draws": _draws(counts),
         "league": league,
         "lasting": lasting | {"previous": trends["previous"]},
     }
     return _struct(_fields(rows) | added, len(rows)), _struct(_fields(shared) | changed)[None]
+
+
+def _draws(counts: Array) -> dict[str, Any]:
+    """Davidson's parameter starts where even games would have the log's share of draws."""
+    wins, draws = (counts[name].sum(dtype=float) for name in ("wins", "draws"))
+    share = draws / (2 * wins + draws + 1)
+    weights = np.log(2 * share / (1 - share) + 1e-3) * np.eye(6)[0]
+    return {"weights": weights, "covariance": np.eye(6) / 10, "share": share, "seen": draws > 0}
 
 
 def _seemed_sorted(trends: Any) -> bool:

@@ -3,6 +3,7 @@
 Each step knows only the two formats that it joins, and never the kernels' present structs.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def _to_format_2(stored: dict[str, Any], kinds: set[str]) -> dict[str, Any]:
     state["last_played"] = named("last_played", float, players)
     if "BradleyTerry" in kinds:
         state["planes"] = old.value("vectors", np.ndarray).shape[1] // 2
-        return stored | {"state": {"cycle_gain": 0.0} | state}
+        return stored | {"state": {"cycle_gain": 0.0, "mean_loss": math.log(2)} | state}
     width = old.value("rows", np.ndarray).shape[-1]
     row, shared = _structs_of_format_1(kinds, stored["params"], width)
     state["rows"], state["shared"] = named("rows", row, players), named("memory", shared)
@@ -107,10 +108,24 @@ def _to_format_2(stored: dict[str, Any], kinds: set[str]) -> dict[str, Any]:
         )
         state["rows"] = rows.view(row + _doubles("day" if glicko else "period_games")).ravel()
     if "MElo" in kinds:
-        state["rows"], state["shared"] = melo.with_ratings(state["rows"], state["shared"][0])
+        state["rows"], state["shared"] = melo.upgraded(
+            state["rows"], state["shared"][0], state["counts"]
+        )
     state["components"] = np.zeros(players, np.int32)  # who met whom was not kept
     state["warm_up"] = named("warm", _doubles("a b score"), len(old.value("warm", np.ndarray)))
-    return stored | {"state": state | _rated_games_of_format_1(old)}
+    return stored | {"state": state | _rated_games_of_format_1(old) | _no_contexts()}
+
+
+def _no_contexts() -> dict[str, Any]:
+    return {
+        "margins": False,
+        "contexts": 0,
+        "context_names": np.empty(0, np.uint8),
+        "context_offsets": np.zeros(1, np.int32),
+        "context_pair_count": 0,
+        "context_pairs": np.empty(0, [("player", "i4"), ("context", "f8")]),
+        "context_rows": np.zeros(1, _doubles("mean information margin margin_information games")),
+    }
 
 
 def _params_of_format_1(params: dict[str, Any], kinds: set[str], state: Any) -> dict[str, Any]:

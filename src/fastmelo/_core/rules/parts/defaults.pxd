@@ -54,6 +54,20 @@ cdef inline double inverse_of(const void* rule, double logit) noexcept nogil:
     return inverse_chance(logit)
 
 
-cdef inline void show(const void* rule, const void* player, double* estimate) noexcept nogil:
+cdef inline bint reads_widely() noexcept nogil:
+    """Whether it reads many columns, and the rows of contexts, which are then fetched ahead."""
+    return False
+
+
+cdef inline double draw_chance(
+    const void* rule, const void* a, const void* b, double expected
+) noexcept nogil:
+    """In the game whose logit was just taken. NaN leaves it to the log's share of draws."""
+    return NAN
+
+
+cdef inline void show(
+    const void* rule, const void* player, const Game* game, double* estimate
+) noexcept nogil:
     """Write the rating and the deviation, in points. Here the row starts with the rating."""
     estimate[0], estimate[1] = (<double*>player)[0], NAN

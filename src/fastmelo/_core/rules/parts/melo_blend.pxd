@@ -2,7 +2,7 @@
 from libc.math cimport sqrt
 from libc.string cimport memcpy
 
-from fastmelo._core.rules.parts.melo_state cimport EXPERIENCE, FEATURES, FILTERS, SCHEDULE, Shared
+from fastmelo._core.rules.parts.melo_state cimport FEATURES, FILTERS, SCHEDULE, Shared
 
 
 cdef struct Belief:
@@ -37,8 +37,8 @@ cdef inline void find_blend(const Shared* learned, double* blend) noexcept nogil
     cdef int i, worst, dropped = 0
     memcpy(belief.mean, learned.weights, sizeof(belief.mean))
     memcpy(belief.covariance, learned.covariance, sizeof(belief.covariance))
-    condition(&belief, SCHEDULE, SCHEDULE + 1, 0)
-    condition(&belief, EXPERIENCE, EXPERIENCE + 1, 0)
+    for i in range(SCHEDULE, FEATURES):  # the rating is all that it has of these
+        condition(&belief, i, i + 1, 0)
     condition(&belief, 0, FILTERS, 1)
     while True:
         lowest, worst = 0, -1

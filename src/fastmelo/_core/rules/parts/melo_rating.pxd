@@ -10,6 +10,7 @@ from fastmelo._core.rules.parts.idle cimport idle_steps, idle_time
 from fastmelo._core.rules.parts.melo_blend cimport find_blend
 from fastmelo._core.rules.parts.melo_state cimport (
     BY_SKILL, FILTERS, League, Player, Rule, Shared, aged, saturated)
+from fastmelo._core.rules.parts.regression cimport forget, regress
 
 
 cdef inline void start_league(League* league) noexcept nogil:
@@ -17,7 +18,7 @@ cdef inline void start_league(League* league) noexcept nogil:
     cdef int i
     for i in range(FILTERS):
         league.blend[i] = 0.25
-    league.pull, league.covariance[0], league.covariance[2] = 1, 0.001, 0.02
+    league.pull, league.covariance[0][0], league.covariance[1][1] = 1, 0.001, 0.02
     league.noise = league.decisive_noise = 5  # as after twenty games without a draw
 
 
@@ -76,20 +77,15 @@ cdef inline double pull_slope(
 cdef inline void learn_prior(
     Rule* rule, const Player* a, const Player* b, const Game* game, double stood_for
 ) noexcept nogil:
-    """A step of Bayesian logistic regression on `pull` and `offset`."""
     cdef League* league = &rule.learned.league
-    cdef double* covariance = league.covariance
-    cdef double p = rule.chances[<int>BY_SKILL], h = p * (1 - p), weight = min(game.weight, 1.0)
-    cdef double x0 = rule.skill_shrink * (pull_slope(league, a, b) - pull_slope(league, b, a))
-    cdef double x1 = rule.skill_shrink * (prior_share(a) - prior_share(b))
-    cdef double u0 = covariance[0] * x0 + covariance[1] * x1
-    cdef double u1 = covariance[1] * x0 + covariance[2] * x1
-    cdef double gain = weight / (1 + weight * h * (u0 * x0 + u1 * x1))
-    league.pull = clamp(league.pull + gain * u0 * (game.score - p), 0, 1)
-    league.offset += gain * u1 * (game.score - p)
-    covariance[0] += 1e-7 * stood_for - gain * h * u0 * u0  # they never quite stop learning
-    covariance[1] -= gain * h * u0 * u1
-    covariance[2] += 1e-7 * stood_for - gain * h * u1 * u1
+    cdef double p = rule.chances[<int>BY_SKILL]
+    cdef double x[2]
+    x[0] = rule.skill_shrink * (pull_slope(league, a, b) - pull_slope(league, b, a))
+    x[1] = rule.skill_shrink * (prior_share(a) - prior_share(b))
+    cdef double[2] prior = [league.pull, league.offset]
+    regress(prior, &league.covariance[0][0], x, 2, game.score - p, p * (1 - p), min(game.weight, 1))
+    forget(&league.covariance[0][0], 2, 1e-7 * stood_for)
+    league.pull, league.offset = clamp(prior[0], 0, 1), prior[1]
 
 
 cdef inline void survey_league(
@@ -108,7 +104,7 @@ cdef inline void survey_league(
     learn_prior(rule, a, b, game, stood_for)
     if games >= league.blend_due:
         find_blend(rule.learned, league.blend)
-        league.blend_due = games + min(1 + games / 32, 1024.0)  # the weights settle as they learn
+        league.blend_due = games + min(1 + games / 32, 8192.0)  # the weights settle as they learn
     if rule.learned.lasting.passing > 0:
         for i in range(FILTERS):
             league.blend[i] = i == 0
@@ -120,18 +116,20 @@ cdef inline double estimate_of(const Shared* learned, const Player* player) noex
 
 
 cdef inline void move_skill(
-    const Rule* rule, Player* player, int side, double opponent, double score, double weight
+    const Rule* rule, Player* player, int side, double opponent, double score, double by_margin,
+    double weight,
 ) noexcept nogil:
-    """`score` is this player's own."""
+    """`score` is this player's own, and `by_margin` what the margin adds to it."""
     cdef const League* league = &rule.learned.league
     cdef double p = rule.chances[<int>BY_SKILL], shrink = rule.skill_shrink
     cdef double variance = rule.skill_variances[side]
     cdef double gain = variance * shrink * saturated(
         weight, rule.skill_variances[0] + rule.skill_variances[1], shrink)
-    cdef double step = gain * (score - (1 - p if side else p)) / (1 + gain * shrink * p * (1 - p))
+    gain /= 1 + gain * shrink * p * (1 - p)
+    cdef double step = gain * (score - (1 - p if side else p))
     # Later opponents count for more: they are better known, and in a Swiss event better matched.
     cdef double shift = (opponent - league.level - player.opposition) * 2 / (2 + player.games)
-    player.skill = rule.skills[side] + step
+    player.skill = rule.skills[side] + step + gain * by_margin
     if player.games > 0 and shift == shift:
         shift *= min(weight, 1.0)
         player.skill += league.pull * prior_share(player) * shift
@@ -144,10 +142,12 @@ cdef inline void move_skill(
         step / 4 + 1e9 * (score + rule.learned.lasting.passing))
 
 
-cdef inline void update_ratings(Rule* rule, Player* a, Player* b, const Game* game) noexcept nogil:
+cdef inline void update_ratings(
+    Rule* rule, Player* a, Player* b, const Game* game, double by_margin
+) noexcept nogil:
     cdef double skill_a = a.skill, skill_b = b.skill
-    move_skill(rule, a, 0, skill_b, game.score, game.weight)
-    move_skill(rule, b, 1, skill_a, 1 - game.score, game.weight)
+    move_skill(rule, a, 0, skill_b, game.score, by_margin, game.weight)
+    move_skill(rule, b, 1, skill_a, 1 - game.score, -by_margin, game.weight)
 
 
 cdef inline double noise_share(const Shared* learned) noexcept nogil:
@@ -156,9 +156,13 @@ cdef inline double noise_share(const Shared* learned) noexcept nogil:
     return max(share, 0.2) * max(learned.lasting.passing, 1.0)  # 0.2: draws alone prove little
 
 
-cdef inline void show(Rule* rule, const Player* player, double* estimate) noexcept nogil:
+cdef inline void show(
+    Rule* rule, const Player* player, const Game* game, double* estimate
+) noexcept nogil:
+    """As of the game, if it has a time."""
     cdef const Shared* learned = rule.learned
     cdef double now = min(learned.trends.times[0], learned.trends.times[1])
+    now = game.time if game.time == game.time else now
     cdef double steps = idle_steps(&learned.idle, idle_time(now, player.last_time), 0)
     cdef double variances[FILTERS]
     cdef int i

@@ -13,26 +13,37 @@ cdef enum:
     SIDE = 5
     SCHEDULE = 6
     EXPERIENCE = 7
-    FEATURES = 8
+    RUST = 8
+    CONTEXT = 9
+    CONTEXT_MARGIN = 10
+    MARGINS = 12  # and the next three; one is spare, to fill the vectors
+    FEATURES = 16
+    DRAW_FEATURES = 6
 
 
 cdef enum:  # a game's logits, after those of the filters
     BY_MODEL = 4
     BY_CYCLES = 5
     BY_SKILL = 6
-    LOGITS = 8  # a whole vector
+    BY_CONTEXT = 7
+    LOGITS = 8
 
 
 cdef struct Settings:
     double start_variance[FILTERS]
     double drift[FILTERS]
+    double margin_variance[FILTERS]
+    double margin_drift[FILTERS]
+    double margin_fading[FILTERS]
+    double context_variance[2]  # by result and by margin
     double base  # the rating at 0 logits
     double advantage  # NaN to learn it
     uint64_t seed
     int k
+    bint margins  # whether rows have room for them
 
 
-cdef struct Player:  # followed in its row by 2k components, then their 2k variances
+cdef struct Player:  # followed in its row by 2k components, their variances, and `ByMargin`
     double mean[FILTERS]
     double variance[FILTERS]
     double schedule  # a running mean of its opponents, by the fastest filter
@@ -41,6 +52,12 @@ cdef struct Player:  # followed in its row by 2k components, then their 2k varia
     double skill
     double opposition  # its opponents' mean skill, less the league's; NaN if it came with a rating
     double rating  # follows the skill, but only in the direction of each result
+    double drawing  # its recent share of draws, less the league's
+
+
+cdef struct ByMargin:
+    double mean[FILTERS]
+    double variance[FILTERS]
 
 
 cdef struct Trends:
@@ -58,11 +75,28 @@ cdef struct League:  # what the ratings need to know of the whole log
     double blend_due  # the game at which it is next found
     double pull  # a newcomer's skill is expected to be `pull` times its opposition, plus `offset`
     double offset
-    double covariance[3]  # of `pull` with itself and with `offset`, and of `offset` with itself
+    double covariance[2][2]  # of those two
     double level  # the mean and variance of skill in recent games
     double spread
     double noise  # the variance of the scores so far, and what it would be with no draws
     double decisive_noise
+
+
+cdef struct Margins:
+    double games
+    double square  # the mean one
+    double unit  # one over its root; 0 until there has been a margin
+    double home  # this and the noise's variance are in that unit
+    double noise
+    double by_logit  # the mean product of margin and logit, and the mean square of the logit
+    double logit_square
+
+
+cdef struct Draws:
+    double weights[DRAW_FEATURES]
+    double covariance[DRAW_FEATURES][DRAW_FEATURES]
+    double share  # of recent games
+    double seen
 
 
 cdef struct Shared:
@@ -72,6 +106,8 @@ cdef struct Shared:
     Idle idle
     Trends trends
     League league
+    Margins margins
+    Draws draws
     double has_sides
     double first_has_lost  # until then the first player may simply be the winner
     Loss loss
@@ -92,9 +128,22 @@ cdef struct Rule:
     double skills[2]  # of both players
     double skill_variances[2]
     double skill_shrink
+    bint has_margins
+    ByMargin margins_a
+    ByMargin margins_b
+    double margin_miss
+    double margin_precision  # 0 if the game has no margin
     double logits[LOGITS]
     double chances[LOGITS]
     double inverses[LOGITS]
+
+
+cdef inline double* vector_of(const Player* player) noexcept nogil:
+    return <double*>(player + 1)
+
+
+cdef inline ByMargin* by_margin(const Rule* rule, const Player* player) noexcept nogil:
+    return <ByMargin*>(vector_of(player) + 4 * rule.settings.k)
 
 
 cdef inline double aged(

@@ -1,31 +1,26 @@
 # How far MElo trusts each feature: Bayesian logistic regression, a game at a time.
 from fastmelo._core.engine.game cimport Game
 from fastmelo._core.rules.parts.melo_state cimport FEATURES, Rule, Shared
+from fastmelo._core.rules.parts.regression cimport forget, multiply, regress
 
 
 cdef enum:
-    # After this many games, what belongs to the whole log changes slowly enough to be learned from
-    # a sample. The stride is a prime that no usual match or round has as its length.
-    SETTLED = 8192
+    # After so many games, what belongs to the whole log changes slowly enough to be learned from a
+    # sample. The strides are primes that no usual match or round has as its length.
+    SETTLED = 1 << 13
     STRIDE = 11
+    VAST = 1 << 18
+    VAST_STRIDE = 53
 
 
 cdef inline double games_stood_for(const Shared* learned, const Game* game) noexcept nogil:
     """By this game in the sample: 0 if it is left out."""
-    if learned.trends.games < <int>SETTLED or game.weight != 1:
+    cdef unsigned long long games = <long long>learned.trends.games
+    if games < SETTLED or game.weight != 1:
         return 1
-    return STRIDE if <long long>learned.trends.games % STRIDE == 0 else 0
-
-
-cdef inline void times_covariance(
-    const Shared* learned, const double* x, double* product
-) noexcept nogil:
-    cdef int i, j
-    for j in range(FEATURES):
-        product[j] = 0
-    for i in range(FEATURES):
-        for j in range(FEATURES):
-            product[j] += learned.covariance[i][j] * x[i]
+    if games < VAST:
+        return STRIDE if games % STRIDE == 0 else 0
+    return VAST_STRIDE if games % VAST_STRIDE == 0 else 0
 
 
 cdef inline void update_weights(
@@ -34,32 +29,19 @@ cdef inline void update_weights(
     """Every game moves the weights; only those of the sample say how far."""
     cdef Shared* learned = rule.learned
     cdef const double* x = rule.features
-    cdef double u[FEATURES]
+    cdef double* covariance = &learned.covariance[0][0]
     cdef double step[FEATURES]
-    cdef int i, j
-    if games != 1:
+    cdef int j
+    if games == 1:
+        regress(learned.weights, covariance, x, FEATURES, game.score - p, p * (1 - p), game.weight)
+    else:
         for j in range(FEATURES):
             learned.gradient[j] += x[j] * (game.score - p)
         if games == 0:
             return
-    cdef double h = p * (1 - p), spread = 0
-    times_covariance(learned, x, u)
-    for j in range(FEATURES):
-        spread += u[j] * x[j]
-    cdef double weight = game.weight * games
-    # A heavy game counts as repeated ones would, which might be at even odds.
-    cdef double gain = weight / (1 + spread * (h * min(weight, 1.0) + max(weight - 1, 0.0) / 4))
-    for i in range(FEATURES):
-        for j in range(FEATURES):
-            learned.covariance[i][j] -= gain * h * (u[i] * u[j])
-    if games == 1:
-        for j in range(FEATURES):
-            learned.weights[j] += gain * (u[j] * (game.score - p))
-    else:
-        times_covariance(learned, learned.gradient, step)
+        regress(learned.weights, covariance, x, FEATURES, 0, p * (1 - p), games)
+        multiply(covariance, learned.gradient, FEATURES, step)
         for j in range(FEATURES):
             learned.weights[j] += step[j]
             learned.gradient[j] = 0
-    for i in range(FEATURES):
-        if 0 < learned.covariance[i][i] < 0.1:
-            learned.covariance[i][i] += 1e-6 * games  # the weights never quite stop learning
+    forget(covariance, FEATURES, 1e-6 * games)

@@ -1,0 +1,3 @@
+from fastmelo.arrays import Floats
+
+def draw_chances(expected: Floats, nu: Floats) -> Floats: ...

@@ -1,0 +1,1 @@
+"""A season or a knockout, simulated."""
