@@ -2,7 +2,7 @@
 BOOTSTRAP ?= python3
 PYTHON := .venv/bin/python
 INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON)
-KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 BENCH := $(PYTHON) -m pytest benchmarks --quiet --benchmark-quiet
 OLD ?= build/ratios-old.json
 NEW ?= build/ratios.json

@@ -41,6 +41,26 @@ def elo(games, k_factor=lambda played, peak: 32, advantage=0, periods=None):
     return ratings, expected
 
 
+def elo_of_contests(table, k_factor=32):
+    """Ratings, and each row's expected share, from a row for each player in playing order."""
+    ratings, shares = defaultdict(lambda: 1500.0), {}
+    for _, game in table.groupby("game", sort=False):
+        sides = [side for _, side in game.groupby("team")]
+        means = [np.mean([ratings[player] for player in side.player]) for side in sides]
+        for side, own in zip(sides, means, strict=True):
+            others = [
+                (s["rank"].min(), m) for s, m in zip(sides, means, strict=True) if s is not side
+            ]
+            score = np.mean([0.5 + np.sign(rank - side["rank"].min()) / 2 for rank, _ in others])
+            expected = np.mean([logistic(ALPHA * (own - mean)) for _, mean in others])
+            shares |= dict.fromkeys(side.index, expected)
+            for player in side.player:
+                ratings[player] += (
+                    k_factor * 4 * len(others) / (len(sides) + 2) * (score - expected)
+                )
+    return ratings, [shares[row] for row in table.index]
+
+
 def classic(games, start, eta1, eta2, l2=0, momentum=0, advantage=0):
     ratings, expected = defaultdict(lambda: 1500.0), []
     c = {player: np.array(vector) for player, vector in start.items()}

@@ -14,15 +14,19 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot follow `__getat
     from fastmelo.analysis.calibration import calibration as calibration
     from fastmelo.analysis.evaluate import evaluate as evaluate
     from fastmelo.analysis.forecast.run import forecast as forecast
+    from fastmelo.analysis.matchmaking import balance as balance
+    from fastmelo.analysis.matchmaking import pairings as pairings
     from fastmelo.analysis.nash import Decomposition as Decomposition
     from fastmelo.analysis.nash import decompose as decompose
     from fastmelo.analysis.nash import nash_average as nash_average
     from fastmelo.analysis.sweep.run import sweep as sweep
     from fastmelo.analysis.sweep.tune import Tuning as Tuning
     from fastmelo.analysis.sweep.tune import tune as tune
+    from fastmelo.games.contests import Contests as Contests
     from fastmelo.games.games import Games as Games
     from fastmelo.io.options import ReadOptions as ReadOptions
     from fastmelo.io.stream import GameStream as GameStream
+    from fastmelo.io.stream import read_contests as read_contests
     from fastmelo.io.stream import read_games as read_games
     from fastmelo.io.stream import stream_games as stream_games
     from fastmelo.models.batch.batch_melo import BatchMElo as BatchMElo
@@ -40,11 +44,13 @@ __version__ = "0.2.0.dev0"
 _HOMES = {
     **{name: f"models.{module}" for name, (module, _) in _MODELS.items()},
     "load": "models.storage.file",
+    "Contests": "games.contests",
     "Games": "games.games",
     "ReadOptions": "io.options",
-    **dict.fromkeys(("read_games", "stream_games", "GameStream"), "io.stream"),
+    **dict.fromkeys(("read_games", "read_contests", "stream_games", "GameStream"), "io.stream"),
     **{name: f"analysis.{name}" for name in ("evaluate", "calibration", "bootstrap")},
     "forecast": "analysis.forecast.run",
+    **dict.fromkeys(("balance", "pairings"), "analysis.matchmaking"),
     "sweep": "analysis.sweep.run",
     **dict.fromkeys(("tune", "Tuning"), "analysis.sweep.tune"),
     **dict.fromkeys(("nash_average", "decompose", "Decomposition"), "analysis.nash"),

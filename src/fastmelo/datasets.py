@@ -10,13 +10,22 @@ import numpy as np
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Floats
 from fastmelo.games.batch import Batch, concatenate
+from fastmelo.games.contests import Contests
 from fastmelo.games.games import Games
 from fastmelo.games.parse.names import Names
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["LeagueGames", "add_noise", "cyclic_game", "cyclic_truth", "league"]
+__all__ = [
+    "LeagueContests",
+    "LeagueGames",
+    "add_noise",
+    "contests",
+    "cyclic_game",
+    "cyclic_truth",
+    "league",
+]
 
 # What each throw beats.
 CYCLIC_GAMES = {
@@ -305,3 +314,85 @@ def league(
     games = LeagueGames._of(concatenate(list(simulation.batches())))
     games.skills = simulation.skills[games._numbered[2]]
     return games
+
+
+class LeagueContests(Contests):
+    """A simulated log, as `contests` makes it.
+
+    Attributes
+    ----------
+    skills : ndarray
+        The true rating of each of `players`.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> fm.datasets.contests(500, 20).skills.shape
+    (20,)
+    """
+
+    skills: Floats
+
+
+def contests(
+    n_games: int = 10_000,
+    n_players: int = 100,
+    *,
+    sides: int = 2,
+    team_size: int = 5,
+    spread: float = 200,
+    counters: float = 0,
+    random_state: int | None = 0,
+) -> LeagueContests:
+    """Generate a dated log of teams, races or both, among players with known skills.
+
+    A side's strength is its members' sum over the root of its size, and any two sides finish in the
+    order that the Elo curve gives.
+
+    Parameters
+    ----------
+    n_games, n_players : int
+        The size of the league. Each game's players are drawn at random.
+    sides, team_size : int
+        How many sides a game has, and how many players a side.
+    spread : float
+        The standard deviation of skill, in rating points.
+    counters : float
+        For two sides: player `i` is rock, paper or scissors by `i % 3`, and is worth this many
+        points over the team's size against each opponent that it beats.
+    random_state : int
+        Seeds the draws.
+
+    Returns
+    -------
+    LeagueContests
+        The log, with the true `skills`. Its players are named by number.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> fm.datasets.contests(1000, 50, sides=8, team_size=1)
+    <Contests: 1,000 games of 50 players>
+    """
+    size = sides * team_size
+    if n_games < 1 or sides < 2 or team_size < 1 or size > n_players or (counters and sides > 2):
+        raise ValueError(
+            "contests need two sides or more, players to fill them, and for counters just two"
+        )
+    rng = np.random.default_rng(random_state)
+    skills = rng.normal(0, spread, n_players)
+    # Each deal of all the players fills as many games as it can.
+    each = n_players // size
+    deals = rng.permuted(np.tile(np.arange(n_players), (-(-n_games // each), 1)), axis=1)
+    players = deals[:, : each * size].reshape(-1, sides, team_size)[:n_games]
+    strength = skills[players].sum(axis=2) / np.sqrt(team_size)
+    if counters:
+        beats = (players[:, 0, :, None] - players[:, 1, None, :] + 1) % 3 - 1
+        strength[:, 0] += counters * beats.sum(axis=(1, 2)) / team_size
+    performance = strength + rng.gumbel(0, 400 / np.log(10), strength.shape)
+    ranks = np.argsort(np.argsort(-performance, axis=1), axis=1) + 1
+    game, side, _ = np.indices(players.shape).reshape(3, -1)
+    time = (_START + game * min(3600, 365 * 86_400 // n_games)).astype("datetime64[s]")
+    log = LeagueContests(game, players.ravel(), ranks[game, side], side, time)
+    log.skills = 1500 + skills[log.players.astype(int)]
+    return log

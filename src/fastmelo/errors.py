@@ -5,6 +5,12 @@ import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+NO_CONTESTS = (
+    "teams, and games of more than two sides, are rated by MElo, or by Elo with a constant K and no"
+    " periods, margins or seasons; read_contests reads them"
+)
+ONLY_DUELS = "this takes games of two single players; for contests, use predict or evaluate"
+
 
 class LogError(ValueError):
     """A log cannot be read as it stands; the message names the place and the remedy."""

@@ -234,3 +234,16 @@ def test_forecast():
     assert result.stdout.count("%") == 9
     assert "'guest'" in result.stderr
     assert Path("cup.png").stat().st_size
+
+
+def test_contests():
+    races = fm.datasets.contests(200, 30, sides=4, team_size=2).to_frame()
+    races.to_csv("races.csv", index=False)
+    table = table_of(run("rate races.csv --save races.npz --out -"))
+    assert table.rating.tolist() == pytest.approx(fm.MElo().fit(races).leaderboard().rating)
+    assert "(0 new)" in run("rate races.csv --resume races.npz").stderr
+    assert table_of(run("evaluate races.csv --out -")).model.tolist() == ["Elo", "MElo"]
+    assert "4 sides, led by" in run("inspect races.csv").stdout
+    assert "MElo" in run("rate races.csv --model glicko2", code=2).stderr
+    Path("doubles.csv").write_text("p1,p2,p3,p4,score\nann,bo,cy,di,1\n")
+    assert "ann and bo beat cy and di" in run("inspect doubles.csv --a p1,p2 --b p3,p4").stdout

@@ -235,8 +235,8 @@ def test_blank_winners_among_played_games():
         ("winner,loser\nida,jo\nDraw,Draw\n", "line 3: a result in place of a player"),
         ("winner,age,loser\nida,30,jo\njo,29,5,kit\n", "line 3: more fields"),
         ("ida,jo,win\njo,kit,draw\nkit,ida,loss\nida,kit,win\njo,ida,win\n", "header=False"),
-        ('[{"a": ["ida", "jo"], "b": "kit", "score": 1}]', "a list in place of a player"),
-        ("a,b,score\nida,jo,1\n\"['ida', 'jo']\",kit,1\n", "line 3: a list in place"),
+        ('[{"a": ["ida", "jo"], "b": "kit", "score": 1}]', "read_contests"),
+        ("a,b,score\n" + "ida,jo,1\n" * 300 + "\"['ida', 'jo']\",kit,1\n", "line 302: a list in"),
         (
             "date,p1,p2,result\n30/1/35,x,y,1\n"
             + "".join(f"30/1/{y},x,y,1\n" for y in range(36, 99)),
@@ -253,7 +253,7 @@ def test_refusals(data, message):
 def test_lists_are_no_players_in_memory_either():
     with pytest.raises(LogError, match="a list in place of a player"):
         Games([["ida", "jo"]], [("kit", "lee")], [1])
-    with pytest.raises(LogError, match="a list in place of a player"):
+    with pytest.raises(LogError, match="read_contests"):
         read_games({"a": [[1, 2], 5], "b": [3, 4], "score": [1, 0]}, errors="skip")
 
 

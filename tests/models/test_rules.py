@@ -131,8 +131,7 @@ def test_glickmans_example():
 @pytest.mark.usefixtures("every_width")
 def test_melo():
     games, model = fm.read_games(rich_frame(1200, 30)), fm.MElo()
-    for player in games.players:
-        model.add_player(player)
+    model.fit(games, sample_weight=np.zeros(len(games)))  # so that the vectors stay as they start
     start = dict(zip(games.players, model.vectors_ * np.sqrt(references.ALPHA), strict=True))
     np.testing.assert_allclose(model.fit_predict(games), references.melo(games, start), atol=1e-9)
 

@@ -9,13 +9,15 @@ import pandas as pd
 from fastmelo import metrics
 from fastmelo.analysis import outside
 from fastmelo.arrays import Floats
-from fastmelo.errors import LogError
+from fastmelo.errors import NO_CONTESTS, LogError
+from fastmelo.games.batch import Batch
 from fastmelo.games.games import Games
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import open_log
 from fastmelo.models.draws import outcomes, running_draws
 from fastmelo.models.estimator import Estimator, fields_used
 from fastmelo.models.online.base import OnlineModel
+from fastmelo.models.online.replay import before_each_contest
 from fastmelo.models.parameters import real
 from fastmelo.models.refits import refitted
 
@@ -72,7 +74,8 @@ def evaluate(
 ) -> pd.DataFrame:
     """Compare models on predictions made before each game.
 
-    An order-free model is refitted ten times, on earlier games only.
+    An order-free model is refitted ten times, on earlier games only. A contest counts once, by the
+    mean over its pairs of sides.
 
     Parameters
     ----------
@@ -116,16 +119,37 @@ def evaluate(
     uses = fields_used(model for _, model in named)
     given = dict(forecasts or {})
     extras = tuple(name for forecast in given.values() for name in outside.columns_of(forecast))
-    source = open_log(games, None, options, uses=(*uses, "group"), extras=extras)
-    batch = source.whole()
+    source = open_log(games, None, options, uses=(*uses, "group"), extras=extras, contests=True)
+    if (batch := source.whole()).lineups is not None and len(batch.lineups.members) > 2 * len(
+        batch
+    ):
+        if given:
+            raise LogError("outside forecasts are for games of two single players")
+        return _of_contests(named, batch.sorted(), _first(warm_up, len(batch)))
+    batch = batch.without_lineups()
     order, log = batch.time_order(), Games._of(batch.sorted())
-    first = min(int(real("warm_up", warm_up, 0, 1) * len(log)), len(log) - 1)
+    first = _first(warm_up, len(log))
     predictions = [(name, *_pre_game_outcomes(model, log, first)) for name, model in named]
     for name, forecast in given.items():
         values = outside.values_of(name, forecast, source, batch)
         values = values if order is None else values[order]
         predictions.append((name, *outside.chances_of(name, values[first:])))
     return _scores(predictions, log, first)
+
+
+def _first(warm_up: float, games: int) -> int:
+    return min(int(real("warm_up", warm_up, 0, 1) * games), games - 1)
+
+
+def _of_contests(models: list[tuple[str, Any]], batch: Batch, first: int) -> pd.DataFrame:
+    """A game's measure is the mean over its pairs of sides."""
+    scores = []
+    for name, model in models:
+        if not model._reading(fitted=False).get("contests"):
+            raise LogError(f"{name} cannot be evaluated on this log: {NO_CONTESTS}")
+        measures = before_each_contest(model._new_state(), batch)[1][first:]
+        scores.append((name, dict(zip(MEASURES, measures.T, strict=True))))
+    return _table(scores, Games._of(batch.take(slice(first, None))))
 
 
 def _scores(predictions: list[tuple[str, Floats, Floats]], log: Games, first: int) -> pd.DataFrame:
@@ -135,14 +159,21 @@ def _scores(predictions: list[tuple[str, Floats, Floats]], log: Games, first: in
     scored, drawn = log[first + kept], np.flatnonzero(log.score == 0.5)
     # No model gives a draw any chance until it has seen one.
     too_early = first + kept <= (drawn[0] if len(drawn) else -1)
-    reference: dict[str, Floats] = {}
-    rows = []
+    scores = []
     for name, expected, chances in predictions:
         values = {m: per_game(scored.score, expected[kept]) for m, per_game in MEASURES.items()}
         unknown = too_early | (chances.shape[1] == 2 and len(drawn) > 0)
         three = chances[kept] if chances.shape[1] == 3 else np.insert(chances[kept], 1, 0, axis=1)
         for measure, per_game in OUTCOME_MEASURES.items():
             values[measure] = np.where(unknown, np.nan, per_game(scored.score, three))
+        scores.append((name, values))
+    return _table(scores, scored)
+
+
+def _table(scores: list[tuple[str, dict[str, Floats]]], scored: Games) -> pd.DataFrame:
+    reference: dict[str, Floats] = {}
+    rows = []
+    for name, values in scores:
         row = {measure: metrics.mean(losses, scored.weight) for measure, losses in values.items()}
         for measure, losses in values.items():
             gap = difference(losses, reference.setdefault(measure, losses), scored)

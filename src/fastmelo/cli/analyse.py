@@ -18,9 +18,7 @@ from fastmelo.report import tables
     "kinds",
     type=click.Choice(list(arguments.MODELS), case_sensitive=False),
     multiple=True,
-    default=("elo", "glicko2", "melo"),
-    show_default=True,
-    help="May be repeated. Differences are from the first.",
+    help="May be repeated. Differences are from the first. [default: elo, glicko2, melo]",
 )
 @click.option(
     "--warm-up", type=click.FloatRange(0, 1), default=0, help="The share of games not scored."
@@ -46,11 +44,15 @@ def evaluate(
     log = open_log(list(files), None, options)
     destinations.check(log.files, out=out)
     outside = arguments.parse_settings(forecasts, lambda text: text.split(","))
-    models = [arguments.make_model(kind) for kind in kinds]
+    models = [arguments.make_model(kind) for kind in kinds or ("elo", "glicko2", "melo")]
+    if not kinds and log.can_repeat and log.has_contests():
+        models = [model for model in models if model._reading(fitted=False)["contests"]]
     table = fastmelo.evaluate(models, log, warm_up=warm_up, forecasts=outside)
     if out is None:
         shown: dict[str, Any] = {"model": table["model"]}
-        drawn = abs(table["outcome_log_loss"][0] - table["log_loss"][0]) > 1e-9
+        drawn = (
+            abs(table.get("outcome_log_loss", table["log_loss"])[0] - table["log_loss"][0]) > 1e-9
+        )
         for measure in ("log_loss", "brier", "accuracy", *("outcome_log_loss", "rps") * int(drawn)):
             gaps = zip(table[f"{measure}_diff"][1:], table[f"{measure}_se"][1:], strict=True)
             changes = ["", *(f" ({gap:+.4f} ± {error:.4f})" for gap, error in gaps)]

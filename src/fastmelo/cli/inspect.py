@@ -20,10 +20,10 @@ _SHOWN_GAMES = 5
 @arguments.reads_logs
 def inspect(file: str, options: dict[str, Any]) -> None:
     """Show which columns are used and why, the first games, and what would be skipped."""
-    log = open_log(file, None, options | {"errors": "skip"}, keeps_points=True)
+    log = open_log(file, None, options | {"errors": "skip"}, keeps_points=True, contests=True)
     first, problem = None, None
     try:
-        for batch in log.batches():
+        for batch in log.batches(whole=True):
             first = first or Games._of(batch.take(slice(_SHOWN_GAMES)))
     except LogError as error:
         problem = error

@@ -10,6 +10,8 @@ from fastmelo.arrays import Floats
 from fastmelo.errors import EmptyLogError, LogError, a_few, quoted, warn
 from fastmelo.games.batch import BATCH_GAMES, Batch, concatenate
 from fastmelo.games.fields import RATING_FIELDS
+from fastmelo.games.grouping import Grouping
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.mirrors import MIRRORED, second_sights
 from fastmelo.games.parse.names import Names
 from fastmelo.games.parse.rejections import SKIP_REMEDY
@@ -42,6 +44,7 @@ class Assembly:
         dayfirst: bool | None = None,
         dated: bool | None = None,
         number_rows: bool = False,
+        whole: bool = False,
     ) -> None:
         self.names = names
         self.report = Report()
@@ -49,19 +52,23 @@ class Assembly:
         self._dayfirst = dayfirst
         self._dated = dated
         self._number_rows = number_rows
-        self._last_time = np.nan
+        self._last_time, self._kept = np.nan, 0
         self._repeats = Repeats()
         self._strays = Strays()
+        self._grouping = Grouping(names, whole, skip_errors)
+        self._whole = whole
 
     def batches(
         self, files: Iterable[Iterable[Draft]], allow_empty: bool = False
     ) -> Iterator[Batch]:
         """The games of each file in turn. No batch is empty."""
-        batches = self._in_input_order(files)
+        batches = self._grouping.contests(self._in_input_order(files), self.report.skipped)
         for batch in batches:
+            self.report.games += len(batch)
             if any(schema.one_sided for schema in self.report.schemas):
                 # A game's two rows may be anywhere, even in two files.
                 whole = concatenate([batch, *batches])
+                self.report.games += len(whole) - len(batch)
                 again = second_sights(whole)
                 if count := int(np.count_nonzero(again)):
                     self.report.games -= count
@@ -83,7 +90,7 @@ class Assembly:
         undated: list[Batch] = []  # waiting for the log's first date
         for drafts in files:
             for batch in self._of_file(drafts):
-                if batch.time is None and self.report.games <= BATCH_GAMES:
+                if batch.time is None and self._kept <= BATCH_GAMES:
                     undated.append(batch)
                     continue
                 for early in undated:
@@ -127,6 +134,10 @@ class Assembly:
         if draft.stamps is not None:
             columns["time"] = timeline.resolve(draft.stamps, rejections, draft.schema.forgives)
             self._dated = timeline.dated
+        if isinstance(lineups := columns.get("members"), Lineups):
+            self._grouping.check(lineups, rejections)
+        elif draft.ids is not None:
+            self._grouping.note(draft.ids, columns["contest"], rejections)
         if "game" in columns:
             self._repeats.reject(columns, self.names, rejections)
         if rejections.fault:
@@ -139,19 +150,20 @@ class Assembly:
                 raise LogError(f"{draft.place(row)}: {problem}")
         if draft.warning:
             warn(f"{draft.source}: {draft.warning}")
-        if self._number_rows:
+        if self._number_rows or (self._whole and draft.ids is not None):
             columns["row"] = np.arange(report.rows, report.rows + rejections.size)
         if (kept := rejections.kept()) is not None:
             columns = {name: column.take(kept) for name, column in columns.items()}
         size = len(next(iter(columns.values())))
         if (times := self._filled(columns.pop("time", None), size)) is not None:
             columns["time"] = times
-        report.games += size
+        self._kept += size
         report.rows += rejections.size
         report.skipped.update(rejections.skipped)
         for name in columns.keys() & RATING_FIELDS:
             report.unknown_ratings += int(np.count_nonzero(np.isnan(columns[name])))
-        return Batch(columns, self.names, bool(self._dated))
+        batch = Batch(columns, self.names, bool(self._dated))
+        return batch if batch.lineups is None else batch.with_lineups(batch.lineups)
 
     def _filled(self, times: Floats | None, size: int) -> Floats | None:
         """A game with no date takes that of the game before it; the first, of the one after."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from fastmelo._core.engine.counts import renumber
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.games.fields import COLUMNS, PLAYER_FIELDS, RATING_FIELDS
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import Names
 
 BATCH_GAMES = 1 << 17  # a few columns of this many stay in cache, and Python's share is nil
@@ -23,6 +24,7 @@ class Newcomers(NamedTuple):
     names: Callable[[], Text]
     stated_ratings: Floats | None = None  # by the log
     chosen_rating: float | None = None  # by the caller
+    games: Array | None = None  # the same for those who first play in one game
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,37 @@ class Batch:
     def time(self) -> Floats | None:
         return self.columns.get("time")
 
+    @property
+    def lineups(self) -> Lineups | None:
+        """Of contests. Their `a` and `b` lead the first two sides, and `score` is between those."""
+        return cast(Lineups | None, self.columns.get("members"))
+
+    def with_lineups(self, lineups: Lineups) -> "Batch":
+        a, b = lineups.pair()
+        return self.with_columns(a=a, b=b, members=cast(Array, lineups))
+
+    def without_lineups(self) -> "Batch":
+        """Of contests that are all between two single players."""
+        columns = {n: c for n, c in self.columns.items() if n not in ("members", "contest")}
+        if (lineups := self.lineups) is not None and lineups.rows is not None:
+            columns["row"] = lineups.rows[::2]
+        return Batch(columns, self.names, self.dated)
+
+    def flat(self) -> "Batch":
+        """For numbering players. Of contests, it has each member as both players of a row."""
+        if (lineups := self.lineups) is None:
+            return self
+        return Batch(dict.fromkeys(PLAYER_FIELDS, lineups.players), self.names)
+
+    def numbered(self, a: Codes, b: Codes) -> "Batch":
+        """With a model's numbers, found for `flat`, in place of the codes."""
+        lineups = self.lineups
+        return (
+            self.with_columns(a=a, b=b)
+            if lineups is None
+            else self.with_lineups(lineups.with_players(a))
+        )
+
     def take(self, rows: slice | Array) -> "Batch":
         if isinstance(rows, slice) and rows.step in (None, 1):
             columns = {field: column[rows] for field, column in self.columns.items()}
@@ -73,16 +106,23 @@ class Batch:
         return self.names.labels.text(self.columns[field][rows])
 
     def newcomers(self, places: Array) -> Newcomers:
-        """The players at these places."""
+        """The players at these places of `flat`."""
+        if (lineups := self.lineups) is not None:
+            games = np.searchsorted(lineups.starts, places >> 1, "right")
+            codes = lineups.members["player"].take(places >> 1)
+            return Newcomers(len(places), partial(self.names.players.text, codes), games=games)
         rated = self.columns.keys() >= {*RATING_FIELDS}
         stated = self.at_places(RATING_FIELDS, places) if rated else None
-        players, codes = self.names.players, partial(self.at_places, PLAYER_FIELDS, places)
-        return Newcomers(len(places), lambda: players.text(codes()), stated)
+        players, fetch = self.names.players, partial(self.at_places, PLAYER_FIELDS, places)
+        return Newcomers(len(places), lambda: players.text(fetch()), stated, games=places >> 1)
 
     def pieces(self) -> Iterator["Batch"]:
         """The same games in batches small enough to stay in cache and to be interrupted between."""
-        for start in range(0, len(self), BATCH_GAMES):
-            yield self.take(slice(start, start + BATCH_GAMES))
+        step = BATCH_GAMES
+        if (lineups := self.lineups) is not None and len(self):
+            step = max(2 * step * len(self) // len(lineups.members), 1)
+        for start in range(0, len(self), step):
+            yield self.take(slice(start, start + step))
 
     def time_order(self) -> Array | None:
         """The rows in the order they are rated, or None if they stand so already."""
@@ -128,7 +168,7 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         return Batch({side: np.empty(0, np.int32) for side in PLAYER_FIELDS}, Names())
     if len(batches) == 1:
         return batches[0]
-    types = {field: array.dtype for batch in batches for field, array in batch.columns.items()}
+    types = {f: c.dtype for batch in batches for f, c in batch.columns.items() if f != "members"}
     absent = {name: field.absent for name, field in COLUMNS.items()}
     if "time" in types:  # only games before the first dated one can lack a time
         absent["time"] = next(batch.time[0] for batch in batches if batch.time is not None)
@@ -138,6 +178,9 @@ def concatenate(batches: Sequence[Batch]) -> Batch:
         return np.full(len(batch), absent.get(field, np.nan), types[field]) if own is None else own
 
     columns = {field: np.concatenate([part(batch, field) for batch in batches]) for field in types}
+    if any(batch.lineups is not None for batch in batches):
+        parts = [Lineups.of_duels(b.a, b.b) if b.lineups is None else b.lineups for b in batches]
+        columns["members"] = cast(Array, Lineups.joined(parts))
     return Batch(columns, batches[-1].names, batches[-1].dated)
 
 

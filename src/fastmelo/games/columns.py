@@ -30,6 +30,9 @@ def spell(value: Any) -> str | bytes:
         return str(int(value)) if whole else "" if math.isnan(value) else repr(float(value))
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
+    if isinstance(value, list | tuple | np.ndarray) and np.iterable(value):
+        # NumPy would abridge a long array, and name the type of each item.
+        return str([item.item() if isinstance(item, np.generic) else item for item in value])
     return str(value)
 
 

@@ -19,7 +19,9 @@ Given: TypeAlias = str | bool | float | date | np.generic | Collection[Any] | No
 class Field(NamedTuple):
     """`type` decides how values are read, shown, written and handed to a kernel."""
 
-    type: Literal["player", "result", "time", "amount", "gap", "flag", "label", "rating", "order"]
+    type: Literal[
+        "player", "result", "time", "amount", "gap", "flag", "label", "rating", "order", "member"
+    ]
     help: str
     headers: tuple[str, ...] = ()  # without case, spaces or underscores
     absent: float = math.nan  # in a file that lacks the column, when another file has it
@@ -48,15 +50,26 @@ class OptionalFields(TypedDict, total=False):
     rating_b: Annotated[Given, Field("rating", "the second player's rating")]
 
 
+class MemberFields(TypedDict, total=False):
+    """Of a log with a row for each player of each game, whose `game` says which that is."""
+
+    player: Annotated[Given, Field("member", "the player, in a row for each", always=True)]
+    team: Annotated[Given, Field("member", "the player's side", absent=0, always=True)]
+    rank: Annotated[Given, Field("member", "the place", always=True, of_result=True)]
+
+
 def _table(fields: type) -> dict[str, Field]:
     hints = get_type_hints(fields, include_extras=True)
     return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
 OPTIONAL_FIELDS = _table(OptionalFields)
-FIELDS = _table(RequiredFields) | OPTIONAL_FIELDS
+FIELDS = _table(RequiredFields) | OPTIONAL_FIELDS | _table(MemberFields)
 # What a batch may hold: the fields, and what the reader finds without being asked.
-COLUMNS = FIELDS | {"tiebreak": Field("order", "the order among games of one time", absent=0)}
+COLUMNS = FIELDS | {
+    "tiebreak": Field("order", "the order among games of one time", absent=0),
+    "contest": Field("label", "the game that some rows made", absent=-1),
+}
 
 EXTRA = "extra:"  # before the name of any other column of numbers that a batch is asked to carry
 

@@ -108,13 +108,7 @@ class Games:
 
     def __getitem__(self, rows: Any) -> "Games":
         """The games at an index, a slice, a mask or an array of indices."""
-        if isinstance(rows, tuple) and rows[1:] == (...,):  # as scikit-learn asks
-            rows = rows[0]
-        if not isinstance(rows, slice):
-            rows = np.atleast_1d(rows) if np.size(rows) else np.empty(0, np.intp)
-            if rows.dtype == bool:
-                rows = np.arange(len(self))[rows]
-        return Games._of(self._batch.take(rows))
+        return Games._of(self._batch.take(picked(rows, len(self))))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """The pairs of names. Without this, NumPy would index a game into itself for ever."""
@@ -218,6 +212,16 @@ class Games:
 for _name, _about in OPTIONAL_FIELDS.items():
     _doc = f"{_about.help.capitalize()}: a value for each game, or None if the log has none."
     setattr(Games, _name, property(partial(Games._field, name=_name), doc=_doc))
+
+
+def picked(rows: Any, size: int) -> slice | Array:
+    """From an index, a slice, a mask or an array of indices."""
+    if isinstance(rows, tuple) and rows[1:] == (...,):  # as scikit-learn asks
+        rows = rows[0]
+    if isinstance(rows, slice):
+        return rows
+    rows = np.atleast_1d(rows) if np.size(rows) else np.empty(0, np.intp)
+    return np.asarray(np.arange(size)[rows] if rows.dtype == bool else rows)
 
 
 def _read_only(array: Array) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from fastmelo._core.engine.checksums import mix
 from fastmelo.arrays import Array
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.mirrors import from_either_side
 from fastmelo.games.parse.names import Names
 from fastmelo.games.parse.rejections import Reason, Rejections
@@ -27,6 +28,9 @@ class Repeats:
         if "a" in columns:
             game = from_either_side(columns["a"], columns["b"], columns["score"])
             compared |= zip(("a", "b", "score"), game, strict=True)
+        if isinstance(lineups := columns.get("members"), Lineups) and len(lineups.members):
+            sums = np.append(0, np.cumsum(lineups.members["player"], dtype=np.int64))
+            compared["players"] = np.diff(sums[lineups.starts])
         for values in compared.values():
             mix(hashes, values.astype(float))
         hashes |= np.uint64(1)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from fastmelo.arrays import Array, Codes
 from fastmelo.games.columns import Column, distinct
 from fastmelo.games.fields import COLUMNS, EXTRA, LABEL_FIELDS, PLAYER_FIELDS
 from fastmelo.games.filters import matcher
-from fastmelo.games.parse import numbers
+from fastmelo.games.lineups import Lineups
+from fastmelo.games.parse import numbers, sides
 from fastmelo.games.parse.calendar import Calendar, as_dates
 from fastmelo.games.parse.names import (
     BYE,
@@ -28,10 +30,13 @@ from fastmelo.games.parse.names import (
 )
 from fastmelo.games.parse.rejections import SKIP_REMEDY, Reason, Rejections
 from fastmelo.games.parse.rounds import read_stages
+from fastmelo.games.parse.sides import Ranking
 from fastmelo.games.parse.times import Stamps
 from fastmelo.games.results.evidence import Evidence
 
 _GAMES_IN_ROUND = 1e6  # more than any match number
+_CODES = (*PLAYER_FIELDS, "player")
+ONE_SIDE = Reason("a game with one side", f"name a player of the other; {SKIP_REMEDY}")
 FILTERED = Reason("filtered out by where")
 NO_ID = Reason("missing game id", f"fill it in; {SKIP_REMEDY}")
 VERSUS = re.compile(r"\s+(?:vs?\.?|versus)\s+|[_-]vs[_-]", re.IGNORECASE)
@@ -40,7 +45,11 @@ NAME_REASONS = {
     BYE: Reason("bye"),
     EXCLUDED: Reason("excluded player"),
     DRAW: Reason("a result in place of a player", "name both players, and mark draws in a column"),
-    LIST: Reason("a list in place of a player", "a side must be one player, not a team", True),
+    LIST: Reason(
+        "a list in place of a player",
+        "if sides are teams, write the first rows' as lists too",
+        True,
+    ),
     EMPTY: Reason("empty name", f"fill it in; {SKIP_REMEDY}"),
     TOO_LONG: Reason("name over 1 KiB", f"shorten it; {SKIP_REMEDY}"),
     NOT_UTF8: Reason(
@@ -63,6 +72,7 @@ class Draft:
     offset: int = 0
     lines: Array | None = None  # of each row, from the offset; None if they are consecutive
     warning: str | None = None
+    ids: Text | None = None  # of the games, where each player has a row
 
     def place(self, row: int) -> str:
         line = self.offset + (row if self.lines is None else int(self.lines[row]))
@@ -73,13 +83,16 @@ class Draft:
         if names is self.names:
             return
         for fields, old, new in (
-            (PLAYER_FIELDS, self.names.players, names.players),
+            (_CODES, self.names.players, names.players),
             (LABEL_FIELDS, self.names.labels, names.labels),
         ):
             codes = np.append(new.encode(old.text()), np.int32(-1))
             for name in self.columns.keys() & fields:
                 self.columns[name] = codes.take(np.maximum(self.columns[name], -1))
-        for side in self.columns.keys() & PLAYER_FIELDS:
+            if fields is _CODES and isinstance(lineups := self.columns.get("members"), Lineups):
+                players = codes.take(np.maximum(lineups.players, -1))
+                self.columns["members"] = cast(Array, lineups.with_players(players))
+        for side in self.columns.keys() & _CODES:
             for code, reason in NAME_REASONS.items():
                 self.rejections.reject(self.columns[side] == code, reason)
         self.names = names
@@ -91,6 +104,8 @@ class Schema:
 
     sources: dict[str, str]
     evidence: Evidence | None = None  # None for fixtures, and for games whose scores are known
+    teams: tuple[tuple[str, ...], ...] = ()  # each side's columns; a lone one may hold lists
+    ranking: Ranking | None = None  # of a log with a row for each player
     neutral: bool | None = None  # of every game, where the log has sides but no such column
     where: Mapping[str, Any] = field(default_factory=dict)
     fixtures: bool = False  # every row is kept
@@ -107,7 +122,9 @@ class Schema:
         """The columns to be read, each once."""
         statements = self.evidence.statements if self.evidence else ()
         stating = (name for statement in statements for name in statement.columns)
-        return list(dict.fromkeys([*self.sources.values(), *stating, *self.where]))
+        return list(
+            dict.fromkeys([*self.sources.values(), *chain(*self.teams), *stating, *self.where])
+        )
 
     def read(
         self,
@@ -127,6 +144,13 @@ class Schema:
             rejections.reject(np.array([not matches(s) for s in spellings], bool)[codes], FILTERED)
         if self.evidence is not None:
             columns |= self.evidence.read(table, rejections)
+        ids = None
+        if self.teams:
+            del raw["a"], raw["b"]
+            columns["members"] = cast(Array, self._read_teams(table, names, rejections))
+        elif self.ranking is not None:
+            columns["contest"], ids = sides.read_labels(raw.pop("game"))
+            rejections.reject(columns["contest"] == 0, NO_ID)
         for name, column in raw.items():
             if (values := self._read_field(name, column, names, rejections)) is not None:
                 columns[name] = values
@@ -139,7 +163,34 @@ class Schema:
             stages = read_stages(raw["round"])
             columns["tiebreak"] = stages * _GAMES_IN_ROUND + columns.get("tiebreak", 0)
         stamps = Stamps.read(raw["time"], raw.get("clock"), rejections) if "time" in raw else None
-        return Draft(columns, stamps, rejections, names, self)
+        return Draft(columns, stamps, rejections, names, self, ids=ids)
+
+    def _read_teams(
+        self, table: Mapping[str, Column], names: Names, rejections: Rejections
+    ) -> Lineups:
+        """A blank leaves a team short. Anyone else who cannot be rated takes the game with it."""
+        everyone, parts = np.arange(rejections.size), []
+        kept = everyone if (some := rejections.kept()) is None else some
+        for side, team in enumerate(self.teams):
+            for source in team:
+                cells, rows = table[source] if some is None else table[source].take(some), kept
+                if len(team) == 1:
+                    cells, counts = sides.split_lists(cells)
+                    rows = np.repeat(kept, counts)
+                codes = names.players.encode(cells)
+                if len(codes) and codes.min() < 0:
+                    for code in NAME_REASONS.keys() - {EMPTY}:
+                        faulty = np.unique(rows[codes == code])
+                        rejections.reject(faulty, NAME_REASONS[code], table[source])
+                    codes, rows = codes[codes >= 0], rows[codes >= 0]
+                parts.append((codes, 2 * rows + side))
+        codes, places = map(np.concatenate, zip(*parts, strict=True))
+        sizes = np.bincount(places, minlength=2 * rejections.size).reshape(-1, 2)
+        # Where a team's cells are all blank, it was not recorded; an empty list is a mistake.
+        blank = ONE_SIDE if len(self.teams[0]) == len(self.teams[1]) == 1 else NAME_REASONS[UNKNOWN]
+        rejections.reject(sizes.min(axis=1) == 0, blank)
+        order = np.argsort(places, kind="stable")
+        return Lineups.of(sizes.sum(axis=1), codes.take(order), places.take(order) & 1, 0)
 
     def _read_players(self, column: Column, names: Names, rejections: Rejections) -> Codes:
         if (kept := rejections.kept()) is None:
@@ -168,6 +219,12 @@ class Schema:
         match COLUMNS[name].type if name in COLUMNS else None:
             case "player":
                 return self._read_players(column, names, rejections)
+            case "member" if name == "player":
+                return self._read_players(column, names, rejections)
+            case "member" if name == "team":
+                return sides.read_labels(column)[0]
+            case "member":
+                return sides.read_ranks(column, self.ranking or "place", rejections)
             case "amount":
                 return numbers.read_weights(column, rejections)
             case "gap":

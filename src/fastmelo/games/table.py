@@ -9,6 +9,7 @@ import numpy as np
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.batch import BATCH_GAMES, Batch
 from fastmelo.games.columns import Column, column_of
+from fastmelo.games.fields import PLAYER_FIELDS
 from fastmelo.games.parse.names import DenseIds, Names
 from fastmelo.games.parse.rejections import Rejections
 from fastmelo.games.schema import Draft, Schema
@@ -59,7 +60,11 @@ class Table:
         if self.parsed is not None:
             reread = "a" in schema.sources
             return Names(fresh.players, self.parsed.names.labels) if reread else self.parsed.names
-        ids = [self._column(schema.sources[side]) for side in "ab" if side in schema.sources]
+        ids = [
+            self._column(schema.sources[side])
+            for side in (*PLAYER_FIELDS, "player")
+            if side in schema.sources and not schema.teams
+        ]
         whole = all(isinstance(c, np.ndarray) and c.dtype.kind in "iu" for c in ids)
         if len(fresh.players) or not (self.size and ids and whole):
             return fresh

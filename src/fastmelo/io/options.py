@@ -9,14 +9,14 @@ from typing import Any, Literal, get_args
 
 from fastmelo.errors import LogError
 from fastmelo.games.columns import spell
-from fastmelo.games.fields import FIELDS, OptionalFields, RequiredFields
+from fastmelo.games.fields import FIELDS, MemberFields, OptionalFields, RequiredFields
 from fastmelo.games.parse.names import NameCodes, Names, resolved_aliases
 
 Format = Literal["csv", "tsv", "pgn", "parquet", "arrow", "jsonl", "ndjson", "json", "xlsx"]
 FORMATS: tuple[str, ...] = get_args(Format)
 
 
-class ReadOptions(RequiredFields, OptionalFields, total=False):
+class ReadOptions(RequiredFields, OptionalFields, MemberFields, total=False):
     """The keywords that every function which reads a log accepts.
 
     A field is given as the name of its column, PGN tag or dotted JSON path. False ignores an
@@ -24,8 +24,8 @@ class ReadOptions(RequiredFields, OptionalFields, total=False):
 
     Attributes
     ----------
-    a, b : str or array-like
-        The first and the second player.
+    a, b : str, tuple of str or array-like
+        The first and the second player, or the columns of each team's members.
     score : str, pair of str, True or array-like
         The result; two columns of points; or True if the first player won every game.
     time : str, False or array-like
@@ -46,6 +46,9 @@ class ReadOptions(RequiredFields, OptionalFields, total=False):
         An id for each game, by which it counts once however often it is given.
     rating_a, rating_b : str, False or array-like
         The ratings that the log states for the players before the game.
+    player, team, rank : str or array-like
+        For a log with a row for each player of each `game`: who, on which side, and in which place.
+        `score` names points in place of a rank, and `team=False` has everyone play alone.
     results : mapping
         The first player's score for each spelling of a result that is not understood, or that
         means something else here. None stands for no game.
@@ -114,6 +117,7 @@ class Options:
     dated: bool | None = None  # whether the times must be dates, or must be an index
     uses: tuple[str, ...] = tuple(FIELDS)  # what to read besides the fields that always are
     extras: tuple[str, ...] = ()  # other columns to read as numbers, NaN where they have none
+    contests: bool = False  # whether teams and many sides will do
     may_lack: tuple[str, ...] = ()  # required fields that the caller can do without
     keeps_points: bool = False  # each player's, beside the margin, to be shown
     has_y: bool = False  # so a doubtful column is more likely a feature than the result

@@ -11,10 +11,12 @@ from typing import Any, TypeVar, Unpack
 import numpy as np
 
 from fastmelo.arrays import Array, Floats
-from fastmelo.errors import EmptyLogError, LogError, OutOfOrderError
+from fastmelo.errors import NO_CONTESTS, EmptyLogError, LogError, OutOfOrderError, ignoring_warnings
 from fastmelo.games.assembly import Assembly, Report
 from fastmelo.games.batch import BATCH_GAMES, Batch, concatenate, gathered
+from fastmelo.games.contests import Contests
 from fastmelo.games.games import Games
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import Names
 from fastmelo.games.schema import Draft
 from fastmelo.io.formats.memory import table_of
@@ -42,7 +44,9 @@ class Log:
         changed = (
             y is not None or self._options.columns or self._options.where or self._options.aliases
         )
-        self._games = source if isinstance(source, Games) and not changed else None
+        if isinstance(source, Contests) and changed:
+            source = source.to_frame()
+        self._games = source if isinstance(source, Games | Contests) and not changed else None
         self._source, self._y = source, y
         self._starts = [_start_of(file) for file in self.files]
         self._last_pass: list[Report] = []  # shared with this log's variants
@@ -77,8 +81,22 @@ class Log:
         other._options = replace(self._options, **changes)
         return other
 
-    def batches(self, number_rows: bool = False) -> Iterator[Batch]:
-        """The games in input order; if asked, with the row that each came from."""
+    def batches(self, number_rows: bool = False, whole: bool = False) -> Iterator[Batch]:
+        """The games in input order; if asked, with the row that each came from.
+
+        A caller that will hold the `whole` log lets the rows of a contest stand anywhere.
+        """
+        return map(self._as_wanted, self._batches(number_rows, whole))
+
+    def _as_wanted(self, batch: Batch) -> Batch:
+        """Contests of two single players will do for anyone."""
+        if self._options.contests or (lineups := batch.lineups) is None:
+            return batch
+        if len(lineups.members) > 2 * len(batch):
+            raise LogError(NO_CONTESTS)
+        return batch.without_lineups()
+
+    def _batches(self, number_rows: bool, whole: bool) -> Iterator[Batch]:
         if self._games is not None:
             yield from self._batches_of_games(self._games)
             return
@@ -91,7 +109,7 @@ class Log:
             if isinstance(self._source, Games) and "time" not in options.columns:
                 dated = self._source._batch.dated
             assembly = Assembly(
-                names, options.errors == "skip", options.dayfirst, dated, number_rows
+                names, options.errors == "skip", options.dayfirst, dated, number_rows, whole
             )
             self._last_pass[:] = [assembly.report]
             yield from assembly.batches(files, allow_empty=options.fixtures)
@@ -107,8 +125,18 @@ class Log:
     def whole(self, number_rows: bool = False) -> Batch:
         if self._games is not None:
             next(self._batches_of_games(self._games), None)
-            return self._games._batch
-        return concatenate(list(self.batches(number_rows)))
+            return self._as_wanted(self._games._batch)
+        return concatenate(list(self.batches(number_rows, whole=True)))
+
+    def has_contests(self) -> bool:
+        """Whether its first games have teams or many sides."""
+        with ignoring_warnings():
+            try:
+                return (
+                    next(self.variant(contests=True, progress=False).batches()).lineups is not None
+                )
+            except OutOfOrderError:  # the rows of its contests are scattered
+                return True
 
     def games(self) -> Games:
         return Games._of(self.whole(), self.skipped)
@@ -135,6 +163,16 @@ class Log:
         placed[places] = values
         return placed
 
+    def by_row(self, values: Floats, lineups: Lineups, order: Array | None = None) -> Floats:
+        """As `in_input_order`, from a row for each member. A row of two teams gets the first's."""
+        if lineups.rows is None:
+            return self.in_input_order(values[lineups.starts[:-1]], order)
+        if self.files or self._games is not None:
+            return values[np.argsort(lineups.rows)]
+        placed = np.full((self.report.rows, values.shape[1]), np.nan)
+        placed[lineups.rows] = values
+        return placed
+
     def replay(self, consume: Callable[[Iterable[Batch]], Result]) -> Result:
         """Give `consume` the games in time order, from the start again if they must be sorted.
 
@@ -147,7 +185,7 @@ class Log:
                 raise
         return consume(self.whole().sorted().pieces())
 
-    def _batches_of_games(self, games: Games) -> Iterator[Batch]:
+    def _batches_of_games(self, games: Games | Contests) -> Iterator[Batch]:
         if not len(games) and not self._options.fixtures:
             raise EmptyLogError("the log is empty")
         report = Report(len(games), len(games))
@@ -280,3 +318,30 @@ def read_games(source: Any, **options: Unpack[ReadOptions]) -> Games:
     <Games: 2 games of 3 players>
     """
     return open_log(source, None, options).games()
+
+
+def read_contests(source: Any, **options: Unpack[ReadOptions]) -> Contests:
+    """Read a whole log of teams, or of games with many sides.
+
+    Parameters
+    ----------
+    source : log
+        Anything that `read_games` takes. It has a row for each player of a game, with `game`,
+        `player`, `rank` and perhaps `team`; or a row for each game, with several columns or a list
+        for each of two sides.
+    **options
+        See `ReadOptions`.
+
+    Returns
+    -------
+    Contests
+        The playable games.
+
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> fm.read_contests({"race": [1, 1, 1], "driver": ["ann", "bo", "cy"], "place": [2, 1, 3]})
+    <Contests: 1 games of 3 players>
+    """
+    log = open_log(source, None, options, contests=True)
+    return Contests._of(log.whole(), log.skipped)

@@ -11,7 +11,7 @@ import numpy as np
 from fastmelo import metrics
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes, Floats
-from fastmelo.errors import LogError, a_few, warn
+from fastmelo.errors import ONLY_DUELS, LogError, a_few, warn
 from fastmelo.games.batch import Batch, Newcomers
 from fastmelo.games.columns import column_of
 from fastmelo.games.parse.dates import UNREADABLE, read_date
@@ -192,7 +192,8 @@ class PlayerModel(Estimator):
         Returns
         -------
         ndarray
-            The first player's expected score.
+            The first player's expected score. If each player of a contest has a row, it is its
+            side's expected share of the other sides beaten.
 
         Examples
         --------
@@ -201,7 +202,13 @@ class PlayerModel(Estimator):
         >>> model.predict([("ann", "bo"), ("ann", "bo")], neutral=[False, True]).round(2)
         array([0.61, 0.54])
         """
-        return self._predict(self._fixtures(X, options))
+        log, batch = self._open_fixtures(X, options)
+        expected = self._predict(batch)
+        return (
+            expected
+            if batch.lineups is None
+            else log.by_row(expected[:, None], batch.lineups)[:, 0]
+        )
 
     @locked
     def predict_outcomes(self, X: Any, **options: Unpack[ReadOptions]) -> "pd.DataFrame":
@@ -364,6 +371,10 @@ class PlayerModel(Estimator):
             np.arange(fitted.players.size, dtype=np.int32) if numbers is None else numbers
         )
 
+    def _unrated(self) -> Self:
+        """A copy that can predict before any game, if such a model can."""
+        raise self._not_fitted()
+
     def _contexts(self) -> list[str]:
         return []
 
@@ -430,13 +441,20 @@ class PlayerModel(Estimator):
         return columns
 
     def _score(self, log: Log) -> float:
-        batch = log.whole()
+        if (batch := log.whole()).lineups is not None:
+            raise LogError(ONLY_DUELS)
         return -metrics.log_loss(batch.score, self._predict(batch), batch.columns.get("weight"))
 
     def _snapshot(self) -> dict[str, Any]:
         return self._fitted().snapshot()
 
     def _fixtures(self, X: Any, given: Mapping[str, Any]) -> Batch:
+        """Of two single players."""
+        if (batch := self._open_fixtures(X, given)[1]).lineups is not None:
+            raise LogError(ONLY_DUELS)
+        return batch
+
+    def _open_fixtures(self, X: Any, given: Mapping[str, Any]) -> tuple[Log, Batch]:
         options, reading = dict(given), self._reading(fitted=True)
         texts = isinstance(X, tuple | list) and len(X) == 2 and set(map(type, X)) == {str}
         if texts and (self._fitted().players.table.find(Text.of(X)) >= 0).any():  # not paths
@@ -445,7 +463,7 @@ class PlayerModel(Estimator):
         neutral = None if isinstance(options.get("neutral"), str) else options.pop("neutral", None)
         time = None if _names_column(options.get("time")) else options.pop("time", None)
         context = None if self._is_column(X, options.get("context")) else options.pop("context")
-        batch = open_log(X, None, options, fixtures=True, **reading).whole()
+        batch = (log := open_log(X, None, options, fixtures=True, **reading)).whole()
         if context is not None:
             values = [context] if np.ndim(context) == 0 else list(context)
             names = Names(batch.names.players, copy.deepcopy(batch.names.labels))  # not those of X
@@ -453,10 +471,14 @@ class PlayerModel(Estimator):
                 np.maximum(names.labels.encode(column_of(values)), -1), batch, "context"
             )
             batch = Batch(batch.columns | {"context": codes}, names, batch.dated)
+        return log, self._placed(batch, neutral, time)
+
+    def _placed(self, batch: Batch, neutral: Any, time: Any) -> Batch:
+        """With a venue and a time, each None, one value, or a value for each game."""
         if neutral is not None:
             batch = batch.with_columns(neutral=_for_each(read_neutral(neutral), batch, "neutral"))
         if time is not None:
-            times, dated = read_times(time, reading["dated"])
+            times, dated = read_times(time, self._fitted().dated)
             columns = batch.columns | {"time": _for_each(times, batch, "time")}
             batch = Batch(columns, batch.names, bool(dated))
         return batch
@@ -472,7 +494,8 @@ class PlayerModel(Estimator):
         fitted, draws = self._fitted(), np.full(len(batch), np.nan)
         expected = fitted.expect(batch, *self._look_up(batch), draws, estimates)
         if np.isnan(draws[:1]).any():
-            drawn = fitted.players.results[:, 1].sum(dtype=float) / 2
+            results = fitted.players.results.sum(axis=0, dtype=float)
+            drawn = fitted.games * results[1] / max(results.sum(), 1)
             draws = typical_draws(expected, drawn, fitted.games, fitted.mean_loss)
         return outcomes(expected, draws)
 

@@ -14,6 +14,7 @@ from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes
 from fastmelo.errors import ModelFileError, UnknownPlayerError, a_few, quoted, warn
 from fastmelo.games.batch import Batch, Newcomers, Numbering
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import DenseIds, NameCodes, player_name
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
@@ -138,8 +139,8 @@ class Players:
         self.last_played.trim(self.size)
 
     def look_up(self, batch: Batch) -> tuple[Codes, Codes, Newcomers]:
-        """Numbers for the batch's players, changing nothing. Strangers follow the last."""
-        a, b, places = Numbering().take(batch)
+        """Numbers for `batch.flat()`, changing nothing. Strangers follow the last."""
+        a, b, places = Numbering().take(batch.flat())
         numbers = self.table.find(batch.newcomers(places).names())
         unseen = np.flatnonzero(numbers < 0)
         numbers[unseen] = self.size + np.arange(len(unseen))
@@ -196,6 +197,7 @@ class Numbered(NamedTuple):
     batch: Batch
     a: Codes
     b: Codes
+    lineups: Lineups | None
     newcomers: Newcomers  # numbered from `first` on
     first: int
     returning: Codes  # known before this pass, and first met in it now
@@ -212,7 +214,7 @@ class _Translation:
         self, batch: Batch, look_up: Callable[[Text], Codes]
     ) -> tuple[Codes, Codes, Array, Codes]:
         """Both players' numbers; then the places and numbers of those first met in this batch."""
-        met, (a, b, places) = self.in_log.size, self.in_log.take(batch)
+        met, (a, b, places) = self.in_log.size, self.in_log.take(batch.flat())
         numbers = look_up(batch.newcomers(places).names())
         self._in_model.reserve(self.in_log.size)
         self._in_model.named[met : self.in_log.size] = numbers
@@ -226,8 +228,8 @@ class Recognition:
         self._players, self._known, self._strangers = players, players.size, 0
         self._translation = _Translation()
 
-    def take(self, batch: Batch) -> tuple[Codes, Codes]:
-        return self._translation.take(batch, self._look_up)[:2]
+    def take(self, batch: Batch) -> Batch:
+        return batch.numbered(*self._translation.take(batch, self._look_up)[:2])
 
     def _look_up(self, names: Text) -> Codes:
         numbers = self._players.table.find(names)
@@ -250,14 +252,17 @@ class Enrolment:
         players, first, in_log = self._players, self._players.size, self._translation.in_log
         self._names, returning = batch.names.players, np.empty(0, np.int32)
         if not self._known:  # then the two numberings agree, and no name need be looked up
-            a, b, places = in_log.take(batch)
+            a, b, places = in_log.take(batch.flat())
             players.grow(in_log.size, len(self._names))
         else:
             a, b, places, numbers = self._translation.take(batch, players.add)
             returning, places = numbers[numbers < first], places[numbers >= first]
             players.keep(returning)
-        count_games(a, b, batch.columns, players.counts.array, players.last_played.array)
-        return Numbered(batch, a, b, batch.newcomers(places), first, returning)
+        numbered = batch.numbered(a, b)
+        a, b, lineups = numbered.a, numbered.b, numbered.lineups
+        members = () if lineups is None else (lineups.starts, lineups.members)
+        count_games(a, b, batch.columns, players.counts.array, players.last_played.array, *members)
+        return Numbered(batch, a, b, lineups, batch.newcomers(places), first, returning)
 
     def finish(self) -> None:
         if not self._known and self._names is not None:

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastmelo.games.batch import Batch
 from fastmelo.games.fields import EXTRA, FIELDS, HOME
 from fastmelo.games.games import Games
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.results.evidence import POINTS, Evidence
 from fastmelo.games.results.statements import (
     DRAWN,
@@ -32,6 +34,8 @@ def roles_of(schema: Schema) -> Iterator[tuple[str, str, str]]:
     """Each role, its column and why."""
     for field, name in schema.sources.items():
         field = "forecast" if field.startswith(EXTRA) else field
+        if schema.teams and field in ("a", "b"):
+            name = " and ".join(schema.teams[field == "b"])
         yield field, name, schema.why.get(field) or _HELPING.get(field, "its header says so")
         if field == "b" or (field == "rating_b" and "b" not in schema.sources):
             yield from _results(schema.evidence or Evidence())
@@ -72,6 +76,9 @@ def options_of(schema: Schema) -> dict[str, Any]:
     """The options that name what was found."""
     options: dict[str, Any] = {f: name for f, name in schema.sources.items() if f in FIELDS}
     evidence = schema.evidence or Evidence()
+    options |= {side: ",".join(team) for side, team in zip("ab", schema.teams, strict=False)}
+    if schema.ranking == "points":
+        options["score"] = options.pop("rank")
     if schema.calendar == "parts":
         del options["time"]
     elif "time" not in options:
@@ -95,17 +102,35 @@ def options_of(schema: Schema) -> dict[str, Any]:
 def sentences(games: Games, schema: Schema) -> Iterator[str]:
     """Such as "Ann beat Bo 3–1 at home, 2024-03-14"."""
     columns, times = games._batch.columns, games.time
-    first_side = " as White" if "white" in schema.sources["a"].lower() else " at home"
+    first_side = " as White" if "white" in schema.sources.get("a", "").lower() else " at home"
     for row, score in enumerate(games.score.tolist()):
-        a, b = (games.players[side[row]] for side in (games.a, games.b))
+        sides = _sides(games._batch.take(slice(row, row + 1)))
+        a, b = sides[:2]
         verb = {1: "beat", 0.5: "drew with", 0: "lost to"}.get(score, f"scored {score:g} against")
-        text = f"{a} {verb} {b}"
+        text = (
+            f"{a} {verb} {b}"
+            if len(sides) == 2
+            else f"{len(sides):,} sides, led by {a}, {b}, {sides[2]}"
+        )
         points = [columns[name][row] for name in POINTS if name in columns]
         if points and not np.isnan(points).any():
             text += " {:g}–{:g}".format(*points)
         if "neutral" in columns:
             text += first_side if columns["neutral"][row] == HOME else " on neutral ground"
         yield text if times is None else f"{text}, {_moment(times[row])}"
+
+
+def _sides(game: Batch) -> list[str]:
+    """Two as they are listed, and more in finishing order."""
+    members = (game.lineups or Lineups.of_duels(game.a, game.b)).members
+    if members["side"][-1] > 1:
+        members = members[np.argsort(members["rank"], kind="stable")]
+    sides: dict[int, list[str]] = {}
+    for side, name in zip(
+        members["side"], game.names.players.text(members["player"].copy()).strings(), strict=True
+    ):
+        sides.setdefault(side, []).append(name)
+    return [" and ".join(names) for names in sides.values()]
 
 
 def _moment(time: Any) -> str:

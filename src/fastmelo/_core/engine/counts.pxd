@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from fastmelo._core.cpu cimport unlikely
+from fastmelo._core.engine.lineup cimport Member
 
 
 cdef struct Record:
@@ -45,3 +46,26 @@ cdef inline void count_game(
     if last_played != NULL:
         last_played[a] = last_played[a] if last_played[a] > time else time
         last_played[b] = last_played[b] if last_played[b] > time else time
+
+
+cdef inline void count_contest(
+    Record* records, double* last_played, const Member* members, Py_ssize_t size, double score,
+    double time, bint links,
+) noexcept nogil:
+    """Among many sides, a win is first place alone, and a draw is first place shared."""
+    cdef Py_ssize_t m, player, first = members[0].player
+    cdef double best = members[0].rank
+    cdef int outcome, leaders = 1
+    for m in range(1, size):
+        if members[m].side != members[m - 1].side and members[m].rank <= best:
+            leaders, best = 1 + leaders * (members[m].rank == best), members[m].rank
+    for m in range(size):
+        player, outcome = members[m].player, 2 if members[m].rank > best else leaders > 1
+        if members[size - 1].side == 1:
+            outcome = (score <= 0.5) + (score < 0.5)
+            outcome = 2 - outcome if members[m].side else outcome
+        records[player].results[outcome] += 1
+        if links and (records[player].link != records[first].link or not records[player].link):
+            join(records, first, player)
+        if last_played != NULL:
+            last_played[player] = last_played[player] if last_played[player] > time else time

@@ -1,7 +1,8 @@
 """Numbering players as they first appear, counting their results, and linking those who meet."""
-from libc.stdint cimport INT32_MAX, int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t
 
 from fastmelo._core.cpu cimport prefetch, unlikely
+from fastmelo._core.engine.lineup cimport Member, check_lineups
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def renumber(const int32_t[::1] a, const int32_t[::1] b, int32_t[::1] numbers, i
 
 def count_games(
     const int32_t[::1] a, const int32_t[::1] b, dict columns not None, uint32_t[:, ::1] counts,
-    double[:, ::1] last_played,
+    double[:, ::1] last_played, const int64_t[::1] starts=None, const Member[::1] members=None,
 ):
     """Add the games to each player's `Record`; `columns` has their score, time and weight."""
     cdef const double[::1] score = columns["score"]
@@ -66,6 +67,16 @@ def count_games(
     cdef Record* records = records_of(counts)
     cdef double* last = NULL if time is None else &last_played[0, 0]
     cdef const double* weights = NULL if weight is None else <double*>&weight[0]
+    if members is not None:
+        if starts is None or starts.shape[0] != n + 1:
+            raise ValueError("columns differ in length")
+        check_lineups(starts, members, min(counts.shape[0], last_played.shape[0]))
+        with nogil:
+            for i in range(n):
+                count_contest(
+                    records, last, &members[starts[i]], starts[i + 1] - starts[i], score[i],
+                    time[i] if last != NULL else 0, weights == NULL or weights[i] > 0)
+        return
     with nogil:
         for i in range(n):
             if i + AHEAD < n:

@@ -1,9 +1,10 @@
 """A rule bound to a model's rows. Arrays are checked here, so that the loop need not."""
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memset
 
 from fastmelo._core.engine.counts cimport check_codes
 from fastmelo._core.engine.game cimport COLUMN_COUNT, CONTEXT_A, CONTEXT_B, Context, Game
+from fastmelo._core.engine.lineup cimport Member, check_lineups
 
 import importlib
 
@@ -33,6 +34,15 @@ def dtype_of(dict struct):
 
 
 CONTEXT_DTYPE = dtype_of(any_context)
+
+
+cdef double* output(array, Py_ssize_t size) except? NULL:
+    if array is None:
+        return NULL
+    if array.size != size or not array.flags.c_contiguous:
+        raise ValueError("columns differ in length")
+    cdef double[::1] flat = array.reshape(-1)
+    return &flat[0]
 
 
 cdef class Engine:
@@ -81,34 +91,54 @@ cdef class Engine:
         self.perform(job)
         return job.done
 
-    cdef Py_ssize_t submit(
-        self, Task task, a, b, dict columns, expected=None, draws=None, estimates=None
-    ) except -1:
+    cdef int describe(self, Job* job, Task task, a, b, dict columns) except -1:
+        """The job points into these arrays, so the caller must keep them."""
         cdef const int32_t[::1] first = a, second = b
         cdef const uint8_t[::1] neutral = columns.get("neutral")
         cdef const double[::1] column
-        cdef double[::1] expected_out = expected, draws_out = draws
-        cdef double[:, :, ::1] estimates_out = estimates
-        cdef Job job
         check_codes(first, first if task == START else second, self.rows.shape[0])
-        given = b, expected, draws, *columns.values()
-        if any([values is not None and len(values) != len(a) for values in given]) or (
-                estimates is not None and estimates.shape != (len(a), ESTIMATES[task], 2)):
+        if any([len(values) != len(a) for values in (b, *columns.values())]):
             raise ValueError("columns differ in length")
-        memset(&job, 0, sizeof(Job))
+        memset(job, 0, sizeof(Job))
         job.task, job.games.n, job.games.a, job.games.b = task, len(a), &first[0], &second[0]
         job.games.neutral = NULL if neutral is None else <uint8_t*>&neutral[0]
-        job.expected = NULL if expected is None else &expected_out[0]
-        job.draws = NULL if draws is None else &draws_out[0]
-        job.estimates = NULL if estimates is None else &estimates_out[0, 0, 0]
         for i, name in enumerate(COLUMNS):
             column = columns.get(name)
             job.games.columns[i] = NULL if column is None else <double*>&column[0]
-        self.check_contexts(&job.games)
+        return self.check_contexts(&job.games)
+
+    cdef Py_ssize_t finish(self, Job* job) except -1:
         _kept = self.rows.base, self.contexts.base  # alive, should another thread bind new ones
         with nogil:
-            self.run(&job)
+            self.run(job)
+        if job.done < 0:
+            raise MemoryError
         return job.done
+
+    cdef Py_ssize_t submit(
+        self, Task task, a, b, dict columns, expected=None, draws=None, estimates=None
+    ) except -1:
+        cdef Job job
+        self.describe(&job, task, a, b, columns)
+        job.expected, job.draws = output(expected, len(a)), output(draws, len(a))
+        job.estimates = output(estimates, len(a) * ESTIMATES.get(task, 0) * 2)
+        return self.finish(&job)
+
+    def contests(
+        self, bint rated, a not None, b not None, dict columns not None,
+        const int64_t[::1] starts not None, const Member[::1] members not None, expected=None,
+        odds=None, estimates=None, measures=None,
+    ):
+        """Rate or only predict contests, and return how many; see `Job` for the outputs."""
+        cdef Job job
+        self.describe(&job, PLAY if rated else EXPECT, a, b, columns)
+        check_lineups(starts, members, self.rows.shape[0])
+        if starts.shape[0] != len(a) + 1 or not self.rates_sides:
+            raise ValueError("the contests do not fit the rule")
+        job.starts, job.members, size = &starts[0], &members[0], members.shape[0]
+        job.expected, job.odds = output(expected, size), output(odds, size)
+        job.estimates, job.measures = output(estimates, 2 * size), output(measures, 3 * len(a))
+        return self.finish(&job) if len(a) else 0
 
     def start(self, rows not None, numbers not None, ratings not None):
         """Fill rows as newcomers with these numbers (-1 for a stranger) and ratings."""

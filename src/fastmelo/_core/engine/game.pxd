@@ -9,6 +9,19 @@ cdef enum Venue:
     UNSTATED = 2  # the log has no sides
 
 
+cdef enum Role:
+    WHOLE = 0  # a game of two sides
+    PAIR = 1  # two sides of a larger field: only their rows change
+    SURVEY = 2  # the same again, for what belongs to no player
+
+
+cdef struct Outcome:  # of a contest, for one side
+    Py_ssize_t size
+    double root  # one over that of the size
+    double games  # how many of its mean pair it is worth
+    double score  # its share of the other sides beaten
+
+
 cdef enum:  # the doubles of `Game`, in its order
     SCORE, WEIGHT, MARGIN, TIME, PERIOD, SEASON, DAY, CONTEXT, CONTEXT_A, CONTEXT_B, COLUMN_COUNT
 
@@ -35,6 +48,9 @@ cdef struct Game:  # each double is filled from the batch's column of the same n
     int a  # the players' numbers
     int b
     Venue venue
+    Role role
+    bint gathered  # whether the rows stand for sides, and so are already up to date
+    double sizes  # the log of the ratio of the sides' sizes
     size_t contexts  # an address; Cython would not convert a struct with a pointer to a dict
 
 
@@ -59,7 +75,7 @@ cdef inline Game game_at(const Games* games, Py_ssize_t i) noexcept nogil:
         entry(games, DAY, i, NAN), entry(games, CONTEXT, i, NAN), entry(games, CONTEXT_A, i, NAN),
         entry(games, CONTEXT_B, i, NAN),
         games.a[i], games.b[i], <Venue>games.neutral[i] if games.neutral != NULL else UNSTATED,
-        <size_t>games.contexts)
+        WHOLE, False, 0, <size_t>games.contexts)
 
 
 cdef inline Context* context_at(const Game* game, double row) noexcept nogil:

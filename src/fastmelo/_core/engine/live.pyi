@@ -17,3 +17,11 @@ class Live:
     def update(
         self, a: object, b: object, score: object, neutral: object, details: dict[str, float] | None
     ) -> float | None: ...
+    def contest(
+        self,
+        sides: list[list[str]],
+        ranks: list[float],
+        score: float,
+        neutral: bool | None,
+        details: dict[str, float],
+    ) -> list[float] | None: ...

@@ -1,12 +1,13 @@
 """One game at a time, with no arrays built: the path behind `update` and `expect`."""
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
-from fastmelo._core.engine.counts cimport Record, count_game, records_of
+from fastmelo._core.engine.counts cimport Record, count_contest, count_game, records_of
 from fastmelo._core.engine.engine cimport EXPECT, MAX_WIDTH, PLAY, Engine, Job
 from fastmelo._core.engine.game cimport COLUMN_COUNT, SCORE, TIME, UNSTATED, WEIGHT
+from fastmelo._core.engine.lineup cimport Digest, Member, digest_of
 from fastmelo._core.text.names cimport NameTable
 
 import numpy as np
@@ -34,7 +35,7 @@ cdef class Live:
     cdef public Py_ssize_t waiting
 
     def __init__(self):
-        self.games = np.empty((RECENT_GAMES, 3 + COLUMN_COUNT))
+        self.games = np.empty((RECENT_GAMES, 4 + COLUMN_COUNT))
 
     def bind(self, Engine engine not None, NameTable names not None,
              uint32_t[:, ::1] counts not None, double[:, ::1] last_played not None):
@@ -52,7 +53,7 @@ cdef class Live:
         return not 0 <= self.waiting < RECENT_GAMES
 
     def recent(self):
-        """The `waiting` games: both players, the venue, then the engine's columns or NaN."""
+        """The `waiting` games: both players, the venue, the engine's columns or NaN, the lineup."""
         return np.asarray(self.games)[:self.waiting]
 
     cpdef int32_t number(self, player) except -2:
@@ -115,8 +116,45 @@ cdef class Live:
             return None
         count_game(<Record*>&self.counts[0, 0], &self.last_played[0, 0] if time == time else NULL,
                    game.a, game.b, points, time, game.columns[<int>WEIGHT] != 0)
+        self.note(&game, Digest(game.a, game.b, points, NAN))
+        return game.expected
+
+    cdef void note(self, Single* game, Digest digest) noexcept:
         cdef double* entry = &self.games[self.waiting, 0]
-        entry[0], entry[1], entry[2], game.columns[<int>SCORE] = game.a, game.b, game.venue, points
+        entry[0], entry[1], entry[2] = digest.a, digest.b, game.venue
+        game.columns[<int>SCORE], entry[3 + COLUMN_COUNT] = digest.score, digest.lineup
         memcpy(entry + 3, game.columns, sizeof(game.columns))
         self.waiting += 1
-        return game.expected
+
+    def contest(
+        self, list sides not None, list ranks not None, double score, neutral, dict details
+    ):
+        """Rate a game of lists of known names, each once; return what was expected of each side."""
+        cdef Single game
+        cdef Job job
+        cdef Py_ssize_t size = sum(map(len, sides)), at = 0, side
+        if not (0 <= self.waiting < RECENT_GAMES and len(ranks) == len(sides) >= 2 and all(sides)
+                and self.describe(&game, &job, sides[0][0], sides[1][0], neutral, details)
+                and self.engine.rates_sides):
+            return None
+        memory = bytearray(size * (sizeof(Member) + sizeof(double)))
+        cdef Member* members = <Member*><char*>memory
+        cdef int64_t[2] starts = [0, size]
+        firsts = []
+        for side in range(len(sides)):
+            firsts.append(at)
+            for name in <list?>sides[side]:
+                if at == size or (number := self.number(name)) < 0:
+                    return None
+                members[at] = Member(number, side, ranks[side])
+                at += 1
+        job.task, job.games.columns[<int>SCORE] = PLAY, &score
+        job.starts, job.members, job.expected = starts, members, <double*>(members + size)
+        if at != size or self.engine.run(&job) < 1:
+            return None
+        cdef double time = game.columns[<int>TIME]
+        count_contest(
+            <Record*>&self.counts[0, 0], &self.last_played[0, 0] if time == time else NULL,
+            members, size, score, time, game.columns[<int>WEIGHT] != 0)
+        self.note(&game, digest_of(members, size, score))
+        return [job.expected[at] for at in firsts]

@@ -14,13 +14,15 @@ from fastmelo._core.engine.game cimport (
     COLUMN_COUNT, SCORE, WEIGHT, Context, Game, context_at, game_at)
 from fastmelo._core.maths cimport (
     DIVERGED, Loss, add_loss, inverse_chance, linear_loss, logistic, mean_loss)
-from fastmelo._core.rules.elo cimport (
-    Player, Rule, Shared, attach, catch_up, configure, draw_chance, guesses_pay, inverse_of, logit,
-    looks_ahead, reads_widely, show, start, update, vectors, vectors_width)
+from fastmelo._core.rules.elo cimport (  # no-cython-lint
+    Player, Rule, Shared, attach, catch_up, configure, draw_chance, gather, guesses_pay, inverse_of,
+    logit, looks_ahead, rates_sides, reads_widely, share_out, show, start, strength_of, update,
+    vectors, vectors_width)
 
 cdef extern from "cpu.h" nogil:
-    """FM_CLONES(fm_replay)"""
+    """FM_CLONES(fm_replay) FM_CLONES(fm_contests)"""
     void replay_at "fm_replay_at"(int width, void* job)
+    void contests_at "fm_contests_at"(int width, void* job)
 
 cdef enum:
     AHEAD = 40  # games between a row's prefetch and its use: about one trip to memory
@@ -214,18 +216,25 @@ cdef void replay "fm_replay"(void* untyped) noexcept nogil:
         (<Job*>untyped).done = play(rule, job, job.task == TRACE)
 
 
+include "fastmelo/_core/engine/contests.pxi"
+
+
 cdef class Loop(Engine):
     cdef Rule rule
 
     def __init__(self, dict settings not None):
         configure(&self.rule, settings)
+        self.rates_sides = rates_sides()
         self.lay_out(any_player, vectors(&self.rule), any_shared)
         (<Shared*>&self.memory[0]).loss.product = 1
         attach(&self.rule, <Shared*>&self.memory[0])
 
     cdef void perform(self, Job* job) noexcept nogil:
         job.rule = &self.rule
-        replay_at(vector_width(), job)
+        if job.members != NULL:
+            contests_at(vector_width(), job)
+        else:
+            replay_at(vector_width(), job)
 
     def log_loss(self):
         cdef Loss loss = (<Shared*>&self.memory[0]).loss

@@ -9,7 +9,8 @@ from fastmelo._core.maths cimport uniform
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.elo cimport Player, guesses_pay  # no-cython-lint
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, catch_up, draw_chance, inverse_of, looks_ahead, reads_widely, show)
+    Shared, attach, catch_up, draw_chance, gather, inverse_of, looks_ahead, rates_sides,
+    reads_widely, share_out, show, strength_of)
 
 
 cdef struct Rule:

@@ -1,5 +1,5 @@
 # Elo.
-from fastmelo._core.engine.game cimport Game, edge
+from fastmelo._core.engine.game cimport Game, Outcome, edge
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
     Shared, attach, catch_up, draw_chance, inverse_of, looks_ahead, reads_widely, show, vectors,
     vectors_width)
@@ -50,3 +50,29 @@ cdef inline void update(
     cdef double step = rule.k_factor * surprise_of(game, expected)
     a.rating += step
     b.rating -= step
+
+
+cdef inline bint rates_sides() noexcept nogil:
+    return True
+
+
+cdef inline void gather(
+    const Rule* rule, Player* side, Player** members, Py_ssize_t size, const Game* game
+) noexcept nogil:
+    cdef Py_ssize_t m
+    for m in range(size):
+        side.rating += members[m].rating
+    side.rating /= size
+
+
+cdef inline double strength_of(const Rule* rule, const Player* side) noexcept nogil:
+    return side.rating * rule.slope
+
+
+cdef inline void share_out(
+    const Rule* rule, const Player* side, const Player* after, Player** members, const Game* game,
+    const Outcome* outcome,
+) noexcept nogil:
+    cdef Py_ssize_t m
+    for m in range(outcome.size):
+        members[m].rating += outcome.games * (after.rating - side.rating)

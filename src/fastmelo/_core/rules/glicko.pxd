@@ -4,8 +4,8 @@ from libc.math cimport NAN, exp, fabs, floor, log, sqrt
 from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport PER_POINT, clamp, inverse_chance
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, draw_chance, guesses_pay, inverse_of, looks_ahead, reads_widely, vectors,
-    vectors_width)
+    Shared, attach, draw_chance, gather, guesses_pay, inverse_of, looks_ahead, rates_sides,
+    reads_widely, share_out, strength_of, vectors, vectors_width)
 
 
 cdef struct Rule:

@@ -5,8 +5,8 @@ from fastmelo._core.engine.game cimport Game, edge
 from fastmelo._core.maths cimport clamp, logistic
 from fastmelo._core.rules cimport elo
 from fastmelo._core.rules.parts.defaults cimport (  # no-cython-lint
-    Shared, attach, draw_chance, guesses_pay, inverse_of, looks_ahead, reads_widely, show,
-    vectors, vectors_width)
+    Shared, attach, draw_chance, gather, guesses_pay, inverse_of, looks_ahead, rates_sides,
+    reads_widely, share_out, show, strength_of, vectors, vectors_width)
 
 
 cdef enum:

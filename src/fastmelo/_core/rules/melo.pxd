@@ -2,10 +2,10 @@
 # A constant with no reason beside it was chosen by pre-game loss on the logs named there.
 from libc.math cimport NAN
 
-from fastmelo._core.engine.game cimport NEUTRAL, Game
+from fastmelo._core.engine.game cimport NEUTRAL, PAIR, WHOLE, Game
 from fastmelo._core.maths cimport PER_POINT, inverse_chance
 from fastmelo._core.rules.parts.defaults cimport catch_up, guesses_pay  # no-cython-lint
-from fastmelo._core.rules.parts.idle cimport Idle, enter_both, idle_steps, idle_time
+from fastmelo._core.rules.parts.idle cimport enter_both, idle_time
 from fastmelo._core.rules.parts.lasting cimport enter_game
 from fastmelo._core.rules.parts.melo_contexts cimport context_logit, update_contexts
 from fastmelo._core.rules.parts.melo_cycles cimport cycle_feature, start_vector, update_cycles
@@ -15,10 +15,12 @@ from fastmelo._core.rules.parts.melo_margins cimport (
     margin_features, margin_surprise, start_margins, survey_margins, update_margins)
 from fastmelo._core.rules.parts.melo_rating cimport (  # no-cython-lint
     show, skill_logit, start_league, start_rating, survey_league, update_ratings)
+from fastmelo._core.rules.parts.melo_sides cimport (  # no-cython-lint
+    gather, rates_sides, share_out, strength_of)
 from fastmelo._core.rules.parts.melo_state cimport (
     BY_CONTEXT, BY_CYCLES, BY_MODEL, BY_SKILL, CONTEXT, CONTEXT_MARGIN, CYCLE, EXPERIENCE, FEATURES,
-    FILTERS, LOGITS, MARGINS, RUST, SCHEDULE, SIDE, Player, Rule, Shared, Trends, aged, saturated,
-    shrink_for, vector_of)
+    FILTERS, LOGITS, MARGINS, RUST, SCHEDULE, SIDE, SIZE, Player, Rule, Shared, Trends, aged,
+    saturated, schedule_rate, shrink_for, steps_away, vector_of)
 from fastmelo._core.rules.parts.melo_weights cimport games_stood_for, update_weights
 
 
@@ -81,9 +83,7 @@ cdef inline bint has_advantage(const Rule* rule, const Game* game) noexcept nogi
 cdef inline double logit(Rule* rule, Player* a, Player* b, const Game* game) noexcept nogil:
     cdef const double* w = rule.learned.weights
     cdef double* x = rule.features
-    cdef const Idle* idle = &rule.learned.idle
-    cdef double away_a = idle_steps(idle, idle_time(game.time, a.last_time), a.games > 0)
-    cdef double away_b = idle_steps(idle, idle_time(game.time, b.last_time), b.games > 0)
+    cdef double away_a = steps_away(rule, a, game), away_b = steps_away(rule, b, game)
     cdef double home, cyclic, local = 0
     cdef int i
     for i in range(FILTERS):
@@ -96,7 +96,10 @@ cdef inline double logit(Rule* rule, Player* a, Player* b, const Game* game) noe
     x[SCHEDULE] = rule.shrink[3] * (a.schedule - b.schedule)
     x[EXPERIENCE] = 2 * (b.variance[0] - a.variance[0])
     x[RUST] = (rule.aged_a[3] - rule.aged_b[3]) / ((1 + rule.aged_a[3]) * (1 + rule.aged_b[3]))
+    x[SIZE] = 4 * game.sizes  # one player fewer in five is then about 1
     home, cyclic = w[SIDE] * x[SIDE], w[CYCLE] * x[CYCLE]
+    if game.sizes:  # like the home side, it is no part of anyone's skill
+        home += w[SIZE] * x[SIZE]
     rule.rated = ((w[0] * x[0] + w[1] * x[1]) + (w[2] * x[2] + w[3] * x[3])) + (
         w[SCHEDULE] * x[SCHEDULE] + w[EXPERIENCE] * x[EXPERIENCE]) + w[RUST] * x[RUST]
     rule.has_margins = rule.settings.margins and rule.learned.margins.unit > 0
@@ -170,9 +173,9 @@ cdef inline void survey_log(
     cdef double cyclic = learned.weights[CYCLE] * rule.features[CYCLE]
     enter_both(
         &learned.idle, idle_time(game.time, a.last_time), idle_time(game.time, b.last_time), games)
-    if game.venue <= NEUTRAL:
+    if game.venue <= NEUTRAL and game.role == WHOLE:
         learned.has_sides = 1
-    if learned.first_has_lost == 0:
+    if learned.first_has_lost == 0 and game.role == WHOLE:
         learned.first_has_lost = game.score < 0.5
     # "Now" is taken from a little before the end, where misdated games are sorted to.
     if trends.games >= trends.time_due:
@@ -185,8 +188,7 @@ cdef inline void survey_log(
 
 
 cdef inline void update_schedule(Player* player, const Player* other, double weight) noexcept nogil:
-    cdef double rate = min(weight * max(player.variance[1] / 8, 0.02), 1.0)
-    player.schedule += rate * (other.mean[3] - player.schedule)
+    player.schedule += schedule_rate(player, weight) * (other.mean[3] - player.schedule)
 
 
 cdef inline void update(
@@ -212,6 +214,8 @@ cdef inline void update(
     if game.context_a == game.context_a:
         update_contexts(rule, game)
     update_ratings(rule, a, b, game, margin_surprise(rule, game))
+    if game.role == PAIR:
+        return
     update_weights(rule, game, expected, games)
     count_player(&learned.trends, a, game.time)
     count_player(&learned.trends, b, game.time)

@@ -48,10 +48,14 @@ def canonical(spelling: bytes) -> str | int:
     return UNKNOWN if name == "?" else name or EMPTY
 
 
+def is_list(text: str) -> bool:
+    return bool(_LIST.fullmatch(text))
+
+
 def player_name(value: Any) -> str:
     """The canonical name of one player given by the caller."""
     if isinstance(value, list | tuple | set | frozenset):
-        raise LogError(f"{quoted(value)} is a list, and a side must be one player")
+        raise LogError(f"{quoted(value)} is a list, where one player is expected")
     spelling = spell(value)
     name = canonical(
         spelling if isinstance(spelling, bytes) else spelling.encode(errors="surrogatepass")
@@ -162,7 +166,7 @@ class NameCodes:
                 respelled[first + row] = name
             elif self._of_players and name.lower() in _STAND_INS:
                 refused[first + row] = _STAND_INS[name.lower()]
-            elif self._of_players and _LIST.fullmatch(name):
+            elif self._of_players and is_list(name):
                 refused[first + row] = LIST
         if self._meanings is None and not refused and not respelled:
             return

@@ -67,7 +67,9 @@ def _checks(header: list[str], schema: Schema, delimiter: str) -> dict[str, Any]
     stating = [*evidence.verdicts, *filter(None, [evidence.points])][:1]
     results = [header.index(name) for statement in stating for name in statement.columns]
     # A row may stop short of other columns, as spreadsheets drop empty cells at its end.
-    needed = [header.index(schema.sources[f]) for f in ("a", "b", "time") if f in schema.sources]
+    needed = [
+        header.index(schema.sources[f]) for f in ("a", "b", "player", "time") if f in schema.sources
+    ]
     spelled = delimiter == "," and evidence.verdicts
     # A delimiter in a name would put a name in place of the result, which is then refused anyway.
     after_names = bool(results) and max(results) > max(needed, default=0)

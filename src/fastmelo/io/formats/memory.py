@@ -16,6 +16,7 @@ from fastmelo.games.results.spellings import squeezed
 from fastmelo.games.results.statements import Spelled
 from fastmelo.games.schema import Schema
 from fastmelo.games.table import SAMPLE_ROWS, Table
+from fastmelo.io.layout.contests import columns_named
 from fastmelo.io.layout.detect import find_schema, names_sides
 from fastmelo.io.layout.result import NoResultError
 from fastmelo.io.layout.sample import Header, told_apart
@@ -40,7 +41,8 @@ def table_of(source: Any, y: Any, options: Options) -> tuple[Table, Schema]:
     named = dict(options.columns)
     for field, values in options.columns.items():
         if not isinstance(values, str | bool) and not (
-            isinstance(values, tuple) and field == "score"
+            (isinstance(values, tuple) and field == "score")
+            or (field in PLAYER_FIELDS and columns_named(Header(columns), values))
         ):
             table.add(f"{field}=", values)
             named[field] = f"{field}="

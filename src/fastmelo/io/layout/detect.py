@@ -7,11 +7,20 @@ import numpy as np
 
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.columns import Column
-from fastmelo.games.fields import EXTRA, FIELDS, RATING_FIELDS
+from fastmelo.games.fields import EXTRA, FIELDS, PLAYER_FIELDS, RATING_FIELDS
 from fastmelo.games.parse.numbers import number, tidy
 from fastmelo.games.schema import Schema
 from fastmelo.io.layout import words
 from fastmelo.io.layout.advice import spelled
+from fastmelo.io.layout.contests import (
+    Teams,
+    checked_members,
+    columns_named,
+    find_members,
+    find_teams,
+    holds_lists,
+    without_finishing_times,
+)
 from fastmelo.io.layout.pairs import UNPAIRED, Pair, mirrored
 from fastmelo.io.layout.players import find_players, hinted_pairs, is_among_players, named_pair
 from fastmelo.io.layout.points import pairs_about
@@ -48,21 +57,44 @@ def names_sides(header: Header, options: Options) -> bool:
         _ratings(mirrored(tuple(header.names))) or header.find(options.columns.get("rating_a"))
     )
     unnamed = not options.columns.keys() >= {"a", "b"} and hinted_pairs(header.names)
-    return bool(rated or named_pair(header, options) or unnamed)
+    teams = all(columns_named(header, options.columns.get(side)) for side in "ab")
+    return bool(
+        rated or named_pair(header, options) or unnamed or teams or _has_members(header, options)
+    )
+
+
+def _has_members(header: Header, options: Options) -> bool:
+    try:
+        return find_members(header, options) is not None
+    except LogError:  # this may be a title above the header
+        return False
 
 
 def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: Options) -> Schema:
     """Raises LogError, without the file's name, if the log's layout is not plain to see."""
     sample, given = Sample(names, fetch), options.columns
+    members = find_members(sample, options)
+    teams = None if members else find_teams(sample, options)
     sources = {
         field: sample.require(name, field)
         for field, name in given.items()
-        if not isinstance(name, bool | tuple)
+        if not isinstance(name, bool | tuple) and not (teams and field in PLAYER_FIELDS)
     }
     why = dict.fromkeys(sources, "named")
     players = UNPAIRED
-    found = find_players(sample, options)
-    if options.header and "a" not in given and _is_first_game(sample, found and found[0]):
+    found = (
+        (teams.pair, "the first of a team")
+        if teams
+        else None
+        if members
+        else find_players(sample, options)
+    )
+    if (
+        options.header
+        and not members
+        and "a" not in given
+        and _is_first_game(sample, found and found[0])
+    ):
         raise LogError(
             f"the first row, {sample}, looks like a game; if there is no header, say header=False"
             " and columns go by number from 0"
@@ -70,8 +102,16 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     if found:
         players, why["a"] = found
         sources["a"], sources["b"], why["b"] = *players.columns, why["a"]
+        if teams is None and holds_lists(sample, players):
+            teams = Teams((players.first,), (players.second,))
+    elif members:
+        members = checked_members(sample, members, options)
+        sample = sample if "time" in given else without_finishing_times(sample, members)
     elif "a" not in options.may_lack:
-        raise LogError(f"no two columns of players among {sample}; name them with a= and b=")
+        raise LogError(
+            f"no two columns of players among {sample}; name them with a= and b=, or if"
+            " each has a row of its own, name game=, player= and rank="
+        )
     is_ours = players.columns == ("a", "b") and "score" in sample.names
     usual, calendar = _usual_fields(sample, players), None
     states_ratings = all(given.get(name, usual.get(name)) for name in RATING_FIELDS)
@@ -86,9 +126,11 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     if "weight" in sources and "weight" not in given and not is_ours:
         _check_weights(sample, sources["weight"])
     sources |= {EXTRA + name: sample.require(name, "forecasts") for name in options.extras}
+    sources |= members.sources if members else {}
     evidence = None
-    if not options.fixtures and ("score" in given or "score" not in options.may_lack):
+    if not (options.fixtures or members) and ("score" in given or "score" not in options.may_lack):
         taken = {name for field, name in sources.items() if field != "margin"}
+        taken.update(teams.first + teams.second if teams else ())
         if "score" not in given:
             _refuse_two_results(sample, players)
         evidence = ResultFinder(sample, players, options, taken).find(given.get("score"))
@@ -102,11 +144,16 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     schema = Schema(
         dict(sorted(sources.items(), key=lambda source: source[0] not in "ab")),
         evidence,
+        teams[:2] if teams else (),
+        members and members.ranking,
         neutral if isinstance(neutral, bool) and "neutral" not in sources else None,
         {sample.require(key, "where"): value for key, value in (options.where or {}).items()},
         options.fixtures,
         calendar,
-        one_sided=players.family is words.OWN and evidence is not None and "game" not in given,
+        one_sided=players.family is words.OWN
+        and not teams
+        and evidence is not None
+        and "game" not in given,
         guesses=tuple(name for name in ("margin", "context") if name not in given),
         states_ratings=states_ratings,
         why=why,

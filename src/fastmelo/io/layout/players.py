@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from fastmelo._core.text.column import Text
-from fastmelo.errors import LogError, a_few, quoted
+from fastmelo.errors import LogError, a_few
 from fastmelo.games.columns import as_text, distinct
 from fastmelo.games.parse.numbers import number, tidy
 from fastmelo.games.results.spellings import UNKNOWN, lines_of, meaning_of
@@ -62,7 +62,7 @@ def find_players(sample: Sample, options: Options) -> tuple[Pair, str] | None:
     why = "their headers mirror each other"
     if len(pairs) > 1 and not any(pair.stem <= _NAMING for pair in whole):
         _refuse_members([pair for pair in pairs if pair.stem - words.SIDES <= _NAMING])
-    if not any(pair.stem <= _NAMING or _holds_names(sample, pair.first) for pair in whole):
+    if not any(pair.stem <= _NAMING or holds_names(sample, pair.first) for pair in whole):
         if pooled := _pooled(sample):
             whole, why = pooled, "they draw on one pool of names"
         elif bouts := [name for name in sample.names if sample.holds(name, VERSUS.search)]:
@@ -73,6 +73,14 @@ def find_players(sample: Sample, options: Options) -> tuple[Pair, str] | None:
     pair = whole[0] if len(whole) == 1 else _best(sample, whole)
     _refuse_members(_teammates(sample, pair))
     return pair, why
+
+
+def has_whole_sides(sample: Sample) -> bool:
+    """Whether two columns name the sides themselves, as `home_team` does beside its players."""
+    pairs = hinted_pairs(sample.names)
+    return any(
+        p.stem <= _NAMING and not p.stem & _MEMBERS and _could_play(sample, p) for p in pairs
+    )
 
 
 def is_among_players(sample: Sample, pair: Pair) -> bool:
@@ -114,7 +122,7 @@ def _is_name(text: str) -> bool:
     return not is_other and len(text) <= _LONGEST_NAME and any(map(str.isalpha, text))
 
 
-def _holds_names(sample: Sample, name: str) -> bool:
+def holds_names(sample: Sample, name: str) -> bool:
     values = [tidy(text) for text in sample.first_values(name)]
     return any(_is_name(text) and meaning_of(text) is UNKNOWN for text in values)
 
@@ -129,7 +137,7 @@ def _shares_pool(sample: Sample, first: str, second: str) -> bool:
 
 
 def _pooled(sample: Sample) -> list[Pair]:
-    texts = [name for name in sample.names[:_WIDEST] if _holds_names(sample, name)]
+    texts = [name for name in sample.names[:_WIDEST] if holds_names(sample, name)]
     known = {
         way.columns: pair for pair in mirrored(tuple(sample.names)) for way in (pair, pair.turn())
     }
@@ -148,14 +156,14 @@ def _pooled(sample: Sample) -> list[Pair]:
 
 
 def _names_winner(sample: Sample, name: str, pair: Pair) -> bool:
-    return not WinnerNamed(name, *pair.columns).failures(sample) and _holds_names(sample, name)
+    return not WinnerNamed(name, *pair.columns).failures(sample) and holds_names(sample, name)
 
 
 def _best(sample: Sample, pairs: list[Pair]) -> Pair:
     def merit(pair: Pair) -> tuple[bool, ...]:
         return (
             pair.stem <= _NAMING,
-            all(_holds_names(sample, name) for name in pair.columns),
+            all(holds_names(sample, name) for name in pair.columns),
             pair.family is not words.WINNER,
             not pair.stem & words.IDS,
             pair.stem <= {"name"},
@@ -187,11 +195,11 @@ def _teammates(sample: Sample, players: Pair) -> list[Pair]:
             continue
         numbered = said <= own and len(said) < len(words_of(name)) and "0" not in words_of(name)
         opposed = players.family is words.NUMBERS and said & words.OWN.second
-        like_players = _holds_names(sample, players.first) if numbered or opposed else None
+        like_players = holds_names(sample, players.first) if numbered or opposed else None
         if said & words.PARTNERS and said - words.PARTNERS <= own | words.SIDES | _NAMING:
-            numbered, like_players = True, _holds_names(sample, name)
+            numbered, like_players = True, holds_names(sample, name)
         if (numbered or (opposed and said <= own | words.OWN.second)) and (
-            sample.counts(name) and _holds_names(sample, name) == like_players
+            sample.counts(name) and holds_names(sample, name) == like_players
         ):
             others.append(Pair(name, name))
     return [players, *others] if others else []
@@ -201,6 +209,6 @@ def _refuse_members(pairs: list[Pair]) -> None:
     names = list(dict.fromkeys(name for pair in pairs for name in pair.columns))
     if len(names) > 2:
         raise LogError(
-            f"{a_few(names)} all hold players, as teams do, and a side must be one player;"
-            f" if {quoted(names[0])} faces just one of them, name the two with a= and b="
+            f"{a_few(names)} all hold players, and their headers do not show the teams; name"
+            " each side's column, or its columns in a tuple, with a= and b="
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastmelo._core.engine.live import Live
 from fastmelo.arrays import Array, Floats
-from fastmelo.errors import OverlapError
+from fastmelo.errors import NO_CONTESTS, LogError, OverlapError
 from fastmelo.games.batch import Batch
 from fastmelo.games.parse.names import player_name, several
 from fastmelo.io.options import ReadOptions
@@ -19,7 +19,7 @@ from fastmelo.io.stream import Log
 from fastmelo.models.base import PlayerModel
 from fastmelo.models.draws import framed, outcomes
 from fastmelo.models.estimator import locked
-from fastmelo.models.online import live, replay
+from fastmelo.models.online import contest, live, replay
 from fastmelo.models.online.resume.overlap import Overlap
 from fastmelo.models.online.rule import Rule
 from fastmelo.models.online.state import State
@@ -111,8 +111,8 @@ class OnlineModel(PlayerModel):
 
         Parameters
         ----------
-        a, b : str or int
-            The first and the second player. A new name is a newcomer.
+        a, b : str, int or list
+            The first and the second player, or team. A new name is a newcomer.
         score : float or str
             The score of `a`, from 0 to 1, or a spelling such as "1-0".
         neutral : bool, optional
@@ -154,8 +154,8 @@ class OnlineModel(PlayerModel):
 
         Parameters
         ----------
-        a, b : str or int
-            The first and the second player. One that the model has not seen is a newcomer.
+        a, b : str, int or list
+            The first and the second player, or team. One that the model has not seen is a newcomer.
         neutral : bool, optional
             Whether `a` has no advantage.
         time : optional
@@ -176,9 +176,9 @@ class OnlineModel(PlayerModel):
         """
         with self._lock:  # the decorator would double the time of a call
             if (state := self._state) is None:
-                fresh = self.clone()
-                fresh._state = self._new_state()
-                return fresh.expect(a, b, neutral=neutral, time=time, context=context)
+                return self._unrated().expect(a, b, neutral=neutral, time=time, context=context)
+            if isinstance(a, contest.TEAMS) or isinstance(b, contest.TEAMS):
+                return self._expect_sides(contest.named((a, b)), neutral, time)[0][0]
             rule = state.ratings.rule
             plain = time is None and rule.periods is None and not (rule.counts_days and state.dated)
             expected = state.live.expect(a, b, neutral, None) if plain and context is None else None
@@ -189,6 +189,78 @@ class OnlineModel(PlayerModel):
                     [(a, b)], neutral=neutral, time=time, context=context
                 ).item()
             return expected
+
+    @locked
+    def update_ranking(self, sides: Iterable[Any], ranks: Any = None, **fields: Any) -> Floats:
+        """Rate one game of any number of sides, with or without a `fit` first.
+
+        Parameters
+        ----------
+        sides : list
+            Each a player, or a list of players.
+        ranks : list, optional
+            Each side's place: lower is better, equal places tie, and None ties last. By default
+            `sides` is in finishing order.
+        **fields
+            As for `update`.
+
+        Returns
+        -------
+        ndarray
+            The share of the other sides that each was expected to beat.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> model = fm.Elo()
+        >>> model.update_ranking(["ann", "bo", "cy"]), model.rating("ann")
+        (array([0.5, 0.5, 0.5]), 1525.6)
+        """
+        state, teams = self._writable(), contest.named(sides)
+        places = contest.places(ranks, len(teams))
+        score = 0.5 + 0.5 * (places[0] < places[1]) - 0.5 * (places[0] > places[1])
+        expected = live.update_sides(
+            state, teams, places, score, fields.pop("neutral", None), fields
+        )
+        self._state = state
+        return np.array(expected)
+
+    @locked
+    def expect_ranking(self, sides: Iterable[Any], *, time: Any = None) -> "pd.DataFrame":
+        """Predict one game of any number of sides, on neutral ground.
+
+        Parameters
+        ----------
+        sides : list
+            Each a player, or a list of players.
+        time : optional
+            As for `expect`.
+
+        Returns
+        -------
+        DataFrame
+            For each `side` as given, its chance to `win` and its `expected_rank`, from 1.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> model = fm.Elo().fit([("ann", "bo", 1), ("bo", "cy", 1)])
+        >>> model.expect_ranking(["ann", "bo", "cy"]).round(2)
+          side   win  expected_rank
+        0  ann  0.36           1.93
+        1   bo  0.33           2.00
+        2   cy  0.30           2.07
+        """
+        import pandas as pd
+
+        given = sides if isinstance(sides, str) else list(sides)
+        model = self if self._has_state() else self._unrated()
+        shares, odds = np.array(model._expect_sides(contest.named(given), True, time))
+        wins = 1 / (1 + (len(shares) - 1) * odds)  # exact if the pairs follow Luce's rule
+        ranks = 1 + (len(shares) - 1) * (1 - shares)
+        return pd.DataFrame(
+            {"side": pd.Series(given), "win": wins / wins.sum(), "expected_rank": ranks}
+        )
 
     @locked
     def stakes(self, a: Any, b: Any, *, neutral: Any = None, **fields: Any) -> "pd.DataFrame":
@@ -277,7 +349,8 @@ class OnlineModel(PlayerModel):
         -------
         ndarray
             In input order: for a file, a value for each game; for a table in memory, one for each
-            row, NaN where it was not a game.
+            row, NaN where it was not a game. If each player of a contest has a row, its value is
+            its side's expected share of the other sides beaten.
 
         Examples
         --------
@@ -485,6 +558,20 @@ class OnlineModel(PlayerModel):
             state.params, self._outdated = self.get_params(), False
         return state
 
+    def _unrated(self) -> Self:
+        fresh = self.clone()
+        fresh._state = self._new_state()
+        return fresh
+
+    def _expect_sides(self, teams: list[list[str]], neutral: Any, time: Any) -> list[list[float]]:
+        """Each side's expected share of the others beaten, and the mean odds against it."""
+        state = self._fitted()
+        if not state.ratings.rule.rates_contests:
+            raise LogError(NO_CONTESTS)
+        batch = self._placed(contest.as_batch(teams), neutral, time)
+        results = state.expect_sides(batch, *self._look_up(batch))
+        return [contest.of_each(values, teams) for values in results]
+
     def _new_state(self) -> State:
         return State(self._rule(), self.get_params())
 
@@ -523,7 +610,11 @@ class OnlineModel(PlayerModel):
 
     def _reading(self, fitted: bool) -> dict[str, Any]:
         rule = self._fitted().ratings.rule if fitted else self._rule()
-        return {"uses": rule.uses, "dated": self._fitted().dated if fitted else None}
+        return {
+            "uses": rule.uses,
+            "contests": rule.rates_contests,
+            "dated": self._fitted().dated if fitted else None,
+        }
 
     def _has_state(self) -> bool:
         return self._state is not None

@@ -11,6 +11,7 @@ from fastmelo._core.text.column import Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import ModelFileError
+from fastmelo.games.lineups import Lineups
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
 
@@ -102,6 +103,11 @@ class Contexts:
         self.rows.hold(saved.array("context_rows", CONTEXT_DTYPE, size + 1))
         if len(self._pairs) != size:
             raise ModelFileError("it is damaged: the field 'context_pairs' repeats itself")
+
+
+def of_duels(contexts: Floats, lineups: Lineups | None) -> Floats:
+    """Contexts are learned only from games of two single players."""
+    return contexts if lineups is None else np.where(lineups.sizes == 2, contexts, np.nan)
 
 
 def _keys(pairs: Array) -> Text:

@@ -105,7 +105,9 @@ class Elo(OnlineModel):
         periods = Periods.of(self.period)
         if len(schedule) == 1 and not needs and periods is None:
             lanes = {name: (name, np.asarray) for name in ("k_factor", "advantage")}
-            return Rule("elo", elo, starts, lanes=lanes | {"scale": ("slope", _slope)})
+            return Rule(
+                "elo", elo, starts, lanes=lanes | {"scale": ("slope", _slope)}, rates_contests=True
+            )
         mean = starts.default if self.season_mean is None else self.season_mean
         league = elo | _NO_SCHEDULE | schedule | {"margin_rule": MARGIN_RULES[self.margin]}
         league |= {"season_regression": regression, "season_mean": real("season_mean", mean)}

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,18 @@ import numpy as np
 from fastmelo._core.engine.engine import COLUMNS
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Codes, Floats
-from fastmelo.errors import LogError, OverlapError, quoted
+from fastmelo.errors import NO_CONTESTS, LogError, OverlapError, quoted
 from fastmelo.games.batch import Newcomers
 from fastmelo.games.columns import spell
-from fastmelo.games.fields import FIELDS
+from fastmelo.games.fields import FIELDS, UNSTATED
 from fastmelo.games.parse.dates import DAY
 from fastmelo.games.parse.names import player_name
 from fastmelo.games.parse.numbers import MAX_AMOUNT, number, read_neutral, tidy
 from fastmelo.games.parse.times import EPOCH_UNITS, read_times
 from fastmelo.games.results.spellings import meaning_of
+from fastmelo.models.online import contest
 from fastmelo.models.online.resume.comparison import contrast
+from fastmelo.models.online.resume.rated_games import Played
 from fastmelo.models.online.rule import label_number
 from fastmelo.models.online.state import State
 from fastmelo.models.parameters import real
@@ -28,10 +31,28 @@ _SECONDS = EPOCH_UNITS[-1][0], EPOCH_UNITS[-2][0]  # the numbers that are epoch 
 
 
 def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[str, Any]) -> float:
-    a, b, score, neutral = player_name(a), player_name(b), _score_of(score), _flag_of(neutral)
-    game = fields.pop("game", None)
+    if isinstance(a, contest.TEAMS) or isinstance(b, contest.TEAMS):
+        return update_sides(state, contest.named((a, b)), [0, 0], score, neutral, fields)[0]
+    return update_sides(
+        state, [[player_name(a)], [player_name(b)]], [0, 0], score, neutral, fields
+    )[0]
+
+
+def update_sides(
+    state: State,
+    teams: list[list[str]],
+    ranks: list[float],
+    score: Any,
+    neutral: Any,
+    fields: dict[str, Any],
+) -> list[float]:
+    """What was expected of each side. Two go by the first's `score`, and more by their `ranks`."""
+    score, neutral, names = _score_of(score), _flag_of(neutral), [*chain(*teams)]
+    duel, game = len(names) == 2, fields.pop("game", None)
+    if not (duel or state.ratings.rule.rates_contests):
+        raise LogError(NO_CONTESTS)
     details, dated = _when(state, fields.pop("time", None), fixture=False)
-    context = _context_of(state, fields.get("context"))
+    context = _context_of(state, fields.get("context")) if duel else None
     details |= {
         name: _number_of(name, value)
         for name, value in fields.items()
@@ -40,24 +61,44 @@ def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[
     if missing := [name for name in state.ratings.rule.needs if name not in details]:
         raise LogError(f"this model needs each game's {missing[0]}")
     ids = None if game is None else Text.of([player_name(game)])
-    if ids is not None and _is_retry(state, ids, a, b, score):
-        return float(state.bound_live().expect(a, b, neutral, _when(state, None, True)[0]) or 0)
+    if ids is not None and _is_retry(
+        state, ids, teams, ranks, score, details | {"neutral": neutral is True}
+    ):
+        if duel:
+            now = (
+                state.bound_live().expect(names[0], names[1], neutral, _when(state, None, True)[0])
+                or 0.0
+            )
+            return [now, 1 - now]
+        batch = contest.as_batch(teams).with_columns(
+            neutral=np.array([UNSTATED if neutral is None else neutral], np.uint8)
+        )
+        return contest.of_each(state.expect_sides(batch, *state.players.look_up(batch))[0], teams)
     if state.live.full:
         state.settle()
-
     if state.ratings.lacks_room(details):
         state.ratings.make_room()
 
-    def play() -> float:
+    def play() -> list[float]:
         if context is not None:
-            rows = state.ratings.enter_contexts(*_pair(state, a, b, context), context.take)
+            rows = state.ratings.enter_contexts(
+                *_pair(state, names[0], names[1], context), context.take
+            )
             details.update({name: row[0] for name, row in rows.items()})
-        if (expected := state.bound_live().update(a, b, score, neutral, details)) is None:
+        if not duel:
+            expected = state.bound_live().contest(teams, ranks, score, neutral, details)
+        elif (
+            first := state.bound_live().update(names[0], names[1], score, neutral, details)
+        ) is not None:
+            expected = [first, 1 - first]
+        else:
+            expected = None
+        if expected is None:
             raise state.ratings.diverged(state.games)
         return expected
 
     live = state.bound_live()
-    if newcomers := [name for name in dict.fromkeys((a, b)) if live.number(name) < 0]:
+    if newcomers := [name for name in dict.fromkeys(names) if live.number(name) < 0]:
         with state.transaction():
             enrol(state, newcomers)
             expected = play()
@@ -68,16 +109,31 @@ def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[
     if dated is not state.dated:
         state.settled = replace(state.settled, dated=dated)
     if state.ratings.warm_up_left:
-        state.ratings.warm_up(live.number(a), live.number(b), score)
+        state.ratings.warm_up(live.number(names[0]), live.number(names[1]), score)
     return expected
 
 
-def _is_retry(state: State, ids: Text, a: str, b: str, score: float) -> bool:
+def _is_retry(
+    state: State,
+    ids: Text,
+    teams: list[list[str]],
+    ranks: list[float],
+    score: float,
+    details: dict[str, float],
+) -> bool:
     """Only the players and the score must agree, since a retry may well bear a later time."""
     for rated in state.ids.find(ids)[2]:
-        if (rated["a"], rated["b"], rated["score"]) != (*map(state.players.number, (a, b)), score):
+        names = [*chain(*teams)]
+        numbers = list(map(state.players.number, names))
+        same = rated[["a", "b", "score"]].item() == (*numbers, score)
+        if len(names) > 2:  # its lineup is in one hash with the rest of its details
+            lineups = contest.lineup_of(teams, np.array(numbers, np.int32), ranks)
+            columns = {n: np.array([v], float) for n, v in (details | {"score": score}).items()}
+            played = Played.of(*lineups.pair(), columns, state.settled.compared, lineups)
+            same = rated["details"] == played.games()["details"][0]
+        if not same:
             given = {"score": score, "time": math.nan}
-            difference = contrast(state.players, rated, [a, b], given, state.dated)
+            difference = contrast(state.players, rated, names, given, state.dated)
             name = quoted(ids[0].decode())
             raise OverlapError(f"game {name} is {difference}; fit the whole log afresh")
         return True
@@ -121,7 +177,9 @@ def add_player(state: State, player: Any, like: Any, rating: Any) -> None:
 def enrol(state: State, names: list[str], rating: float | None = None) -> None:
     text, first = Text.of(names), state.players.size
     state.players.add(text)
-    state.ratings.start(first, Newcomers(len(names), lambda: text, None, rating))
+    state.ratings.start(
+        first, Newcomers(len(names), lambda: text, None, rating, np.zeros(len(names)))
+    )
 
 
 def _is_blank(state: State, field: str, value: Any) -> bool:

@@ -146,7 +146,15 @@ class MElo(OnlineModel):
             "k": whole("k", self.k, 0, MAX_K),
         }
         fixed = starts.default, str(advantage)
-        return Rule("melo", settings, starts, welcomes=("margin", "context"), fixed=fixed)
+        return Rule(
+            "melo",
+            settings,
+            starts,
+            welcomes=("margin", "context"),
+            fixed=fixed,
+            rates_contests=True,
+            shares_seeds=True,
+        )
 
     def _contexts(self) -> list[str]:
         return self._fitted().ratings.contexts.names.text().strings()

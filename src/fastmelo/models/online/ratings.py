@@ -10,6 +10,7 @@ from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import DivergedError
 from fastmelo.games.batch import Newcomers
+from fastmelo.games.lineups import Lineups
 from fastmelo.models.online.contexts import Contexts
 from fastmelo.models.online.rule import Rule, override
 from fastmelo.models.rows import Rows
@@ -96,7 +97,10 @@ class Ratings:
             self.reserve(first + newcomers.size)
         rows = np.arange(first, first + newcomers.size, dtype=np.int32)
         ratings = self.rule.starts.ratings(newcomers)
-        self.engine.start(rows, np.full_like(rows, -1) if strangers else rows, ratings)
+        seeds = np.full_like(rows, -1) if strangers else rows
+        if self.rule.shares_seeds and newcomers.games is not None:
+            seeds = np.maximum.accumulate(np.where(np.diff(newcomers.games, prepend=-1), seeds, -1))
+        self.engine.start(rows, seeds, ratings)
         override(self.rows.named[first:], self.rule.overrides(newcomers))
 
     def play(
@@ -110,6 +114,21 @@ class Ratings:
             if (played := self.engine.play(a[part], b[part], some, *written)) < len(a[part]):
                 raise self.diverged(done + part.start + played)
             self.warm_up(a[part], b[part], some["score"])
+
+    def play_contests(
+        self,
+        lineups: Lineups,
+        columns: dict[str, Array],
+        done: int | None,
+        **outputs: Floats | None,
+    ) -> None:
+        """Rate contests that follow `done` others, or with None only predict them."""
+        a, b, rated = *lineups.pair(), done is not None
+        played = self.engine.contests(
+            rated, a, b, columns, lineups.starts, lineups.members, **outputs
+        )
+        if played < len(lineups):
+            raise self.diverged((done or 0) + played)
 
     def diverged(self, done: int) -> DivergedError:
         return DivergedError(f"the model diverged at game {done + 1:,}; {self.rule.remedy}")

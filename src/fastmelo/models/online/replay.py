@@ -10,11 +10,14 @@ import numpy as np
 from fastmelo._core.text.column import Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Floats
+from fastmelo.errors import ONLY_DUELS, LogError
 from fastmelo.games.batch import Batch
+from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import player_name
 from fastmelo.games.parse.times import shown_times
 from fastmelo.io.stream import Log
 from fastmelo.models.draws import running_draws
+from fastmelo.models.online.contexts import of_duels
 from fastmelo.models.online.resume.rated_games import Played, Recorder
 from fastmelo.models.online.state import State
 from fastmelo.models.players import Enrolment, Numbered
@@ -23,9 +26,12 @@ from fastmelo.parallel import Behind
 
 
 class Trace(NamedTuple):
-    """Receives each game's expected score, chance of a draw, and players' estimates."""
+    """Receives each game's expected score, chance of a draw, and players' estimates.
 
-    receive: Callable[[Numbered, int, Floats, Any, Any], None]
+    Of contests: each member's expected share, each game's measures, and each member's estimates.
+    """
+
+    receive: Callable[[Numbered, int, Any, Any, Any], None]
     draws: bool = False
     estimates: bool = False  # before the game and after it
 
@@ -36,6 +42,17 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
     enrolment, recorder = Enrolment(state.players), Recorder(state.settled)
 
     def play(games: Numbered, columns: dict[str, Array], done: int) -> None:
+        if games.lineups is not None:
+            size = len(games.lineups.members)
+            outputs = {
+                "expected": np.empty(size) if trace else None,
+                "measures": np.empty((len(games.a), 3)) if trace and trace.draws else None,
+                "estimates": np.empty((size, 2)) if trace and trace.estimates else None,
+            }
+            ratings.play_contests(games.lineups, columns, done, **outputs)
+            if trace:
+                trace.receive(games, done, *outputs.values())
+            return
         expected = np.empty(len(games.a)) if trace else None
         draws = np.empty(len(games.a)) if trace and trace.draws else None
         estimates = np.empty((len(games.a), 4, 2)) if trace and trace.estimates else None
@@ -56,14 +73,18 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
             if "context" in columns:
                 names = partial(batch.labels, "context")
                 columns |= ratings.enter_contexts(
-                    games.a, games.b, columns["context"], names, behind.finish
+                    games.a,
+                    games.b,
+                    of_duels(columns["context"], games.lineups),
+                    names,
+                    behind.finish,
                 )
             # No batch before this one has these rows, so the rule can run on meanwhile.
             ratings.rows.keep(games.returning)
             if games.newcomers.size:
                 ratings.start(games.first, games.newcomers)
             behind.call(partial(play, games, columns, clock.games))
-            played = Played.of(games.a, games.b, columns, state.settled.compared)
+            played = Played.of(games.a, games.b, columns, state.settled.compared, games.lineups)
             recorder.add(played, batch.dated)
             if "game" in batch.columns:
                 state.ids.add(batch.labels("game"), clock.games, played.games())
@@ -80,6 +101,10 @@ def before_each_game(state: State, log: Log, more: Literal["ratings", "draws", N
     batch = log.whole()
     order = batch.time_order()
     ordered = batch if order is None else batch.take(order)
+    if ordered.lineups is not None:
+        if more is not None:
+            raise LogError(ONLY_DUELS)
+        return log.by_row(before_each_contest(state, ordered)[0][:, None], ordered.lineups, order)
     results = np.empty(({"ratings": 3, "draws": 2, None: 1}[more], len(batch)))
 
     def receive(games: Numbered, done: int, expected: Floats, draws: Any, estimates: Any) -> None:
@@ -94,6 +119,14 @@ def before_each_game(state: State, log: Log, more: Literal["ratings", "draws", N
     return log.in_input_order(results.T, order)
 
 
+def before_each_contest(state: State, batch: Batch) -> tuple[Floats, Floats]:
+    """Rate contests in this order: each member's expected share, and each game's measures."""
+    parts: list[tuple[Floats, Floats]] = []
+    rate(state, batch.pieces(), Trace(lambda _, __, *outputs: parts.append(outputs[:2]), True))
+    expected, measures = map(np.concatenate, zip(*parts, strict=True))
+    return expected, measures
+
+
 def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -> dict[str, Any]:
     """Rate a log, keeping only the chosen players' estimates after each of their games."""
     chosen, watched = NameTable(), Rows(bool)
@@ -106,10 +139,12 @@ def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -
         watched.named[games.first : stop] = (
             players is None or chosen.find(games.newcomers.names()) >= 0
         )
-        numbers = np.column_stack((games.a, games.b))
-        rows, sides = np.nonzero(watched.array.take(numbers))
+        lineups = games.lineups or Lineups.of_duels(games.a, games.b)
+        estimates = estimates[:, 2:].reshape(-1, 2) if games.lineups is None else estimates
+        kept = np.flatnonzero(watched.named.take(numbers := lineups.players))
+        rows = lineups.for_members(np.arange(len(lineups)))[kept]
         times = np.full(len(rows), np.nan) if games.batch.time is None else games.batch.time[rows]
-        parts.append([numbers[rows, sides], done + rows, times, estimates[rows, 2 + sides]])
+        parts.append([numbers[kept], done + rows, times, estimates[kept]])
 
     rate(state, batches, Trace(receive, estimates=True))
     for player in players or ():

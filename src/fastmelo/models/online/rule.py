@@ -88,6 +88,8 @@ class Rule:
     periods: Periods | None = None
     needs: tuple[str, ...] = ()  # fields that every game must have
     welcomes: tuple[str, ...] = ()  # fields that it learns from where a game has them
+    rates_contests: bool = False
+    shares_seeds: bool = False  # among a game's newcomers, so that their order does not matter
     by_player: Mapping[str, ByPlayer] = field(default_factory=dict)  # by field of a newcomer's row
     if_rated: Mapping[str, float] = field(default_factory=dict)  # if it arrives with a rating
     counts_days: bool = False  # whether the kernel is given `day` on a log with dates

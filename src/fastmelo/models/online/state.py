@@ -19,7 +19,7 @@ from fastmelo.models.online.rule import Rule
 from fastmelo.models.players import Players
 from fastmelo.models.storage.saved import Saved
 
-_RECENT = ("a", "b", "neutral", *COLUMNS)  # as `Live` keeps its games
+_RECENT = ("a", "b", "neutral", *COLUMNS, "lineup")  # as `Live` keeps its games
 
 
 class _Undo(Exception):
@@ -131,15 +131,36 @@ class State:
         estimates: Floats | None = None,
     ) -> Floats:
         """Strangers are numbered after the last player."""
-        ratings, columns = self.ratings, self.ratings.rule.columns(batch, self.clock, fixtures=True)
+        ratings, numbered, columns = self._prepared(batch, a, b, strangers)
+        if numbered.lineups is not None:
+            return np.asarray(self._shares(ratings, numbered, columns)[0])
+        return ratings.engine.expect(numbered.a, numbered.b, columns, draws, estimates)
+
+    def expect_sides(self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers) -> Floats:
+        """For each member of some contests: its side's expected share, and mean odds against."""
+        return self._shares(*self._prepared(batch, a, b, strangers))
+
+    @staticmethod
+    def _shares(ratings: Ratings, numbered: Batch, columns: dict[str, Array]) -> Floats:
+        lineups = numbered.lineups
+        assert lineups is not None
+        results = np.empty((2, len(lineups.members)))
+        ratings.play_contests(lineups, columns, None, expected=results[0], odds=results[1])
+        return results
+
+    def _prepared(
+        self, batch: Batch, a: Codes, b: Codes, strangers: Newcomers
+    ) -> tuple[Ratings, Batch, dict[str, Array]]:
+        ratings, numbered = self.ratings, batch.numbered(a, b)
+        columns = ratings.rule.columns(batch, self.clock, fixtures=True)
         if "context" in columns:
-            columns |= ratings.contexts.find(a, b, columns["context"])
+            columns |= ratings.contexts.find(numbered.a, numbered.b, columns["context"])
         if strangers.size:  # they get rows in a copy of the ones that are needed
             needed, codes = np.unique(np.concatenate((a, b)), return_inverse=True)
-            a, b = codes.astype(np.int32).reshape(2, -1)
+            numbered = batch.numbered(*codes.astype(np.int32).reshape(2, -1))
             ratings = ratings.copy_of(needed[: -strangers.size])
             ratings.start(len(needed) - strangers.size, strangers, strangers=True)
-        return ratings.engine.expect(a, b, columns, draws, estimates)
+        return ratings, numbered, columns
 
     def rename(self, old: Any, new: Any) -> None:
         self.players.rename(old, new)

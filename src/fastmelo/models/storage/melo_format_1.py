@@ -28,6 +28,8 @@ def upgraded(rows: Array, shared: Any, counts: Array) -> tuple[Array, Array]:
         "pull": 1,
         "offset": 0,
         "covariance": np.diag([0.001, 0.02]),
+        "echo": 0,
+        "echo_sums": [0, 0],
         "level": level,
         "spread": np.average((skill - level) ** 2, weights=weights),
         "noise": 5,

@@ -10,7 +10,7 @@
 # It then defines, or cimports from here, each of the rest.
 from libc.math cimport NAN
 
-from fastmelo._core.engine.game cimport Game
+from fastmelo._core.engine.game cimport Game, Outcome
 from fastmelo._core.maths cimport Loss, inverse_chance
 
 
@@ -71,3 +71,26 @@ cdef inline void show(
 ) noexcept nogil:
     """Write the rating and the deviation, in points. Here the row starts with the rating."""
     estimate[0], estimate[1] = (<double*>player)[0], NAN
+
+
+cdef inline bint rates_sides() noexcept nogil:
+    """Whether it takes teams and fields, by defining the next three."""
+    return False
+
+
+cdef inline void gather(
+    const void* rule, void* side, void* members, Py_ssize_t size, const Game* game
+) noexcept nogil:
+    """Make a row of zeros into one player that stands for these members' rows."""
+
+
+cdef inline double strength_of(const void* rule, const void* side) noexcept nogil:
+    """Something to sort a field by."""
+    return 0
+
+
+cdef inline void share_out(
+    const void* rule, const void* side, const void* after, void* members, const Game* game,
+    const Outcome* outcome,
+) noexcept nogil:
+    """Move the members, given the mean of what each pair made of their side's row."""

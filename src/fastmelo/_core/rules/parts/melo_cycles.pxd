@@ -5,6 +5,10 @@ from fastmelo._core.maths cimport uniform
 from fastmelo._core.rules.parts.melo_state cimport BY_CYCLES, Rule, saturated, shrink_for
 
 
+cdef extern from *:
+    const double FORGOTTEN "1e-5"  # variance added in each game, so as never to be quite sure
+
+
 cdef inline void start_vector(const Rule* rule, double* vector, Py_ssize_t number) noexcept nogil:
     cdef int i, size = 2 * rule.settings.k
     for i in range(size):
@@ -32,8 +36,8 @@ cdef inline double cycle_feature(Rule* rule, const double* a, const double* b) n
     return cycle_of(rule, a, b, 2) if k == 2 else cycle_of(rule, a, b, k)
 
 
-cdef inline double narrowed(double variance, double slope, double information) noexcept nogil:
-    return variance * (1 - variance * slope * slope * information) + 1e-5  # never quite sure
+cdef inline double surer(double variance, double slope, double information) noexcept nogil:
+    return variance * (1 - variance * slope * slope * information) + FORGOTTEN
 
 
 cdef inline void move_vectors(
@@ -48,10 +52,10 @@ cdef inline void move_vectors(
         va0, va1, vb0, vb1 = a[size + i], a[size + i + 1], b[size + i], b[size + i + 1]
         a[i], a[i + 1] = a0 + va0 * b1 * step, a1 + va1 * b0 * -step
         b[i], b[i + 1] = b0 + vb0 * a1 * -step, b1 + vb1 * a0 * step
-        a[size + i] = narrowed(va0, b1, information)
-        a[size + i + 1] = narrowed(va1, b0, information)
-        b[size + i] = narrowed(vb0, a1, information)
-        b[size + i + 1] = narrowed(vb1, a0, information)
+        a[size + i] = surer(va0, b1, information)
+        a[size + i + 1] = surer(va1, b0, information)
+        b[size + i] = surer(vb0, a1, information)
+        b[size + i + 1] = surer(vb1, a0, information)
 
 
 cdef inline void update_cycles(Rule* rule, double* a, double* b, const Game* game) noexcept nogil:

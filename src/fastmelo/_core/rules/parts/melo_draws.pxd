@@ -1,10 +1,14 @@
 # The chance of a draw: Davidson's, with the log of its parameter learned by regression.
 from libc.math cimport fabs
 
-from fastmelo._core.engine.game cimport Game
+from fastmelo._core.engine.game cimport PAIR, Game
 from fastmelo._core.maths cimport bounded_exp, clamp, davidson
 from fastmelo._core.rules.parts.melo_state cimport DRAW_FEATURES, SIDE, Draws, Player, Rule
 from fastmelo._core.rules.parts.regression cimport forget, regress
+
+
+cdef extern from *:
+    const double DRAWING_RATE "0.05"  # a mean over a player's last twenty games or so
 
 
 cdef enum:
@@ -64,9 +68,8 @@ cdef inline void update_draws(
     cdef Draws* draws = &rule.learned.draws
     cdef double drawn = game.score == 0.5, excess = drawn - draws.share
     cdef double games = 1 if rule.learned.trends.games < <int>FEW_DRAWS else stood_for
-    if games:
+    if games and game.role != PAIR:
         survey_draws(rule, a, b, game, p, games)
     draws.seen = max(draws.seen, drawn)
-    # A mean over a player's last twenty games or so.
-    a.drawing += min(game.weight, 1.0) * 0.05 * (excess - a.drawing)
-    b.drawing += min(game.weight, 1.0) * 0.05 * (excess - b.drawing)
+    a.drawing += min(game.weight, 1.0) * DRAWING_RATE * (excess - a.drawing)
+    b.drawing += min(game.weight, 1.0) * DRAWING_RATE * (excess - b.drawing)

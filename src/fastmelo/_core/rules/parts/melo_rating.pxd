@@ -88,6 +88,22 @@ cdef inline void learn_prior(
     league.pull, league.offset = clamp(prior[0], 0, 1), prior[1]
 
 
+cdef inline double lead_of(const League* league, const Player* player, double skill) noexcept nogil:
+    """How far a skill is above the player's opposition so far."""
+    return skill - league.level - player.opposition
+
+
+cdef inline void learn_echo(
+    League* league, const Player* player, const Player* other, double rate
+) noexcept nogil:
+    cdef double own = lead_of(league, player, player.skill)
+    cdef double met = lead_of(league, player, other.skill)
+    if player.games > 0 and other.games > 0 and own == own:
+        league.echo_sums[0] += rate * (own * met - league.echo_sums[0])
+        league.echo_sums[1] += rate * (own * own - league.echo_sums[1])
+        league.echo = clamp(league.echo_sums[0] / (league.echo_sums[1] + 1e-9), 0, 1)
+
+
 cdef inline void survey_league(
     Rule* rule, const Player* a, const Player* b, const Game* game, double stood_for
 ) noexcept nogil:
@@ -96,6 +112,8 @@ cdef inline void survey_league(
     cdef double rate = stood_for / min(games + 1, 2000.0)  # recent enough to forget an older era
     cdef int i
     cdef double from_a = a.skill - league.level, from_b = b.skill - league.level
+    learn_echo(league, a, b, rate / 2)
+    learn_echo(league, b, a, rate / 2)
     league.level += rate * (from_a + from_b) / 2
     league.spread += rate * ((from_a * from_a + from_b * from_b) / 2 - league.spread)
     league.decisive_noise += stood_for * p * (1 - p)
@@ -115,6 +133,17 @@ cdef inline double estimate_of(const Shared* learned, const Player* player) noex
     return player.mean[0] if learned.lasting.passing > 0 else player.skill
 
 
+cdef inline void follow_skill(
+    const Rule* rule, Player* player, double step, double score
+) noexcept nogil:
+    # Beating a weak opponent can lower the skill. The rating then rises a little, and waits.
+    # A sorted log may end in losses alone, so those bind nobody. The limits are products, since a
+    # branch on the score would be mispredicted every other game.
+    player.rating += clamp(
+        estimate_of(rule.learned, player) - player.rating, step / 4 - 1e9 * (1 - score),
+        step / 4 + 1e9 * (score + rule.learned.lasting.passing))
+
+
 cdef inline void move_skill(
     const Rule* rule, Player* player, int side, double opponent, double score, double by_margin,
     double weight,
@@ -128,18 +157,16 @@ cdef inline void move_skill(
     gain /= 1 + gain * shrink * p * (1 - p)
     cdef double step = gain * (score - (1 - p if side else p))
     # Later opponents count for more: they are better known, and in a Swiss event better matched.
-    cdef double shift = (opponent - league.level - player.opposition) * 2 / (2 + player.games)
+    cdef double rate = 2 / (2 + player.games)
+    cdef double shift = lead_of(league, player, opponent) * rate
+    # An opponent who was picked to match the skill only repeats it, and is no news.
+    cdef double news = shift - league.echo * lead_of(league, player, player.skill) * rate
     player.skill = rule.skills[side] + step + gain * by_margin
     if player.games > 0 and shift == shift:
         shift *= min(weight, 1.0)
-        player.skill += league.pull * prior_share(player) * shift
+        player.skill += league.pull * prior_share(player) * news * min(weight, 1.0)
     player.opposition += shift
-    # Beating a weak opponent can lower the skill. The rating then rises a little, and waits.
-    # A sorted log may end in losses alone, so those bind nobody. The limits are products, since a
-    # branch on the score would be mispredicted every other game.
-    player.rating += clamp(
-        estimate_of(rule.learned, player) - player.rating, step / 4 - 1e9 * (1 - score),
-        step / 4 + 1e9 * (score + rule.learned.lasting.passing))
+    follow_skill(rule, player, step, score)
 
 
 cdef inline void update_ratings(

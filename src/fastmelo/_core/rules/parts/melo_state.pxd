@@ -2,8 +2,9 @@
 from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 
+from fastmelo._core.engine.game cimport Game
 from fastmelo._core.maths cimport Loss
-from fastmelo._core.rules.parts.idle cimport Idle
+from fastmelo._core.rules.parts.idle cimport Idle, idle_steps, idle_time
 from fastmelo._core.rules.parts.lasting cimport Lasting
 
 
@@ -16,7 +17,8 @@ cdef enum:
     RUST = 8
     CONTEXT = 9
     CONTEXT_MARGIN = 10
-    MARGINS = 12  # and the next three; one is spare, to fill the vectors
+    SIZE = 11
+    MARGINS = 12  # and the next three
     FEATURES = 16
     DRAW_FEATURES = 6
 
@@ -76,6 +78,8 @@ cdef struct League:  # what the ratings need to know of the whole log
     double pull  # a newcomer's skill is expected to be `pull` times its opposition, plus `offset`
     double offset
     double covariance[2][2]  # of those two
+    double echo  # how far a player's next opponent follows its own skill, as in matchmaking
+    double echo_sums[2]  # of that regression
     double level  # the mean and variance of skill in recent games
     double spread
     double noise  # the variance of the scores so far, and what it would be with no draws
@@ -144,6 +148,19 @@ cdef inline double* vector_of(const Player* player) noexcept nogil:
 
 cdef inline ByMargin* by_margin(const Rule* rule, const Player* player) noexcept nogil:
     return <ByMargin*>(vector_of(player) + 4 * rule.settings.k)
+
+
+cdef inline double steps_away(
+    const Rule* rule, const Player* player, const Game* game
+) noexcept nogil:
+    """Without times, a step for each game."""
+    if game.gathered:
+        return 0
+    return idle_steps(&rule.learned.idle, idle_time(game.time, player.last_time), player.games > 0)
+
+
+cdef inline double schedule_rate(const Player* player, double weight) noexcept nogil:
+    return min(weight * max(player.variance[1] / 8, 0.02), 1.0)
 
 
 cdef inline double aged(

@@ -1,5 +1,5 @@
 # How far MElo trusts each feature: Bayesian logistic regression, a game at a time.
-from fastmelo._core.engine.game cimport Game
+from fastmelo._core.engine.game cimport PAIR, Game
 from fastmelo._core.rules.parts.melo_state cimport FEATURES, Rule, Shared
 from fastmelo._core.rules.parts.regression cimport forget, multiply, regress
 
@@ -16,6 +16,8 @@ cdef enum:
 cdef inline double games_stood_for(const Shared* learned, const Game* game) noexcept nogil:
     """By this game in the sample: 0 if it is left out."""
     cdef unsigned long long games = <long long>learned.trends.games
+    if game.role == PAIR:
+        return 0
     if games < SETTLED or game.weight != 1:
         return 1
     if games < VAST:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastmelo._core.engine.counts import count_games
 from fastmelo.arrays import Array
-from fastmelo.errors import quoted
+from fastmelo.errors import a_few, quoted
 from fastmelo.games.batch import Batch
 from fastmelo.games.parse.times import shown_times
 from fastmelo.models.online.resume.rated_games import RatedGames, checksums_of
@@ -37,6 +37,9 @@ def _described(names: list[str], game: Any, dated: bool | None) -> str:
 
 def contrast(players: Players, rated: Any, names: list[str], game: Any, dated: bool | None) -> str:
     """A game given with these names, beside the one that was rated in its place."""
+    if len(names) > 2:
+        at = "" if np.isnan(game["time"]) else f" at {when(game['time'], dated)}"
+        return f"a game of {a_few(names, 4)}{at} whose players, places or time are not those rated"
     given = f'"{_described(names, game, dated)}"'
     if rated["a"] == UNIDENTIFIED:
         return f"{given} where another game was rated"
@@ -47,7 +50,9 @@ def contrast(players: Players, rated: Any, names: list[str], game: Any, dated: b
 
 
 def names_at(batch: Batch, row: int) -> list[str]:
-    return batch.names.players.text(np.array([batch.a[row], batch.b[row]])).strings()
+    game = batch.take(slice(row, row + 1))
+    codes = np.append(game.a, game.b) if game.lineups is None else game.lineups.players
+    return batch.names.players.text(codes).strings()
 
 
 def identified(rated: RatedGames, batch: Batch, games: Array) -> RatedGames:

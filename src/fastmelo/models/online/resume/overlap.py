@@ -71,7 +71,8 @@ class Overlap:
         rule = self._state.ratings.rule
         rule.check(batch)
         columns = rule.fields(batch, self._rated.dated)
-        return Played.of(*self._recognition.take(batch), columns, self._rated.compared).games()
+        known = self._recognition.take(batch)
+        return Played.of(known.a, known.b, columns, self._rated.compared, known.lineups).games()
 
     def _pass_over(self, start: int, count: int) -> None:
         if self._policy == "raise":

@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastmelo._core.engine.checksums import add_detail, checksums
+from fastmelo._core.engine.lineup import digests
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.games.fields import FIELDS, NEUTRAL
+from fastmelo.games.lineups import Lineups
 from fastmelo.models.storage.saved import Saved
 
 RECENT = 1 << 14  # games kept whole, and checkpoints kept: half a megabyte of each
@@ -38,11 +40,21 @@ class Played(NamedTuple):
     details: Array | None
 
     @classmethod
-    def of(cls, a: Codes, b: Codes, columns: Mapping[str, Array], compared: list[str]) -> "Played":
+    def of(
+        cls,
+        a: Codes,
+        b: Codes,
+        columns: Mapping[str, Array],
+        compared: list[str],
+        lineups: Lineups | None = None,
+    ) -> "Played":
         """`columns` are as the kernel reads them, and `compared` those that make the details."""
         details = None
-        for name in columns.keys() & compared:
-            values, usual = columns[name], FIELDS[name].absent
+        if lineups is not None:
+            a, b, score, lineup = digests(lineups.starts, lineups.members, columns["score"])
+            columns = {**columns, "score": score, "lineup": lineup}
+        for name in columns.keys() & {*compared, "lineup"}:
+            values, usual = columns[name], FIELDS[name].absent if name in FIELDS else np.nan
             if name == "neutral":  # `update` need not say that a game had sides
                 if not (values := values == NEUTRAL).any():
                     continue
