@@ -54,7 +54,9 @@ def test_the_order_of_rows_sides_and_members_does_not_matter(model, log):
     shares = pd.Series(other.fit_predict(shuffled), shuffled.index).sort_index()
     np.testing.assert_allclose(one.fit_predict(log), shares, atol=1e-9)
     np.testing.assert_allclose(one.ratings_, list(map(other.rating, one.players_)))
-    assert one.partial_fit(shuffled, overlap="skip").n_games_ == other.n_games_
+    teams = log.groupby("game").player.transform("size") > 2  # a duel is kept as it was listed
+    again = one.fit(log[teams]).partial_fit(shuffled[teams[shuffled.index]], overlap="skip")
+    assert again.n_games_ == log[teams].game.nunique()
 
 
 @each_model

@@ -109,7 +109,7 @@ class Batch:
         """The players at these places of `flat`."""
         if (lineups := self.lineups) is not None:
             games = np.searchsorted(lineups.starts, places >> 1, "right")
-            codes = lineups.members["player"].take(places >> 1)
+            codes = lineups.members["player"][places >> 1]
             return Newcomers(len(places), partial(self.names.players.text, codes), games=games)
         rated = self.columns.keys() >= {*RATING_FIELDS}
         stated = self.at_places(RATING_FIELDS, places) if rated else None

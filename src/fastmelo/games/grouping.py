@@ -110,7 +110,7 @@ class Grouping:
         while len(self._ids) > 1 and not self._whole:
             self._ids.popleft()
         if len(batch) and (sound := batch.lineups) is not None:
-            first, second = (sound.members["rank"].take(places) for places in sound.leaders())
+            first, second = (sound.members["rank"][places] for places in sound.leaders)
             score = 0.5 + 0.5 * (first < second) - 0.5 * (first > second)
             pair = dict(zip("ab", sound.pair(), strict=True))
             yield Batch(pair | {"score": score} | batch.columns, batch.names, batch.dated)

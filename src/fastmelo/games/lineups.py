@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -64,6 +65,7 @@ class Lineups:
         """From a value for each contest."""
         return np.repeat(values, self.sizes)
 
+    @cached_property
     def leaders(self) -> tuple[Array, Array]:
         """The first members of the first side and of the second."""
         side = self.members["side"]
@@ -71,7 +73,7 @@ class Lineups:
 
     def pair(self) -> tuple[Codes, Codes]:
         """Those members' players, who stand as a batch's `a` and `b`."""
-        first, second = (self.members["player"].take(places) for places in self.leaders())
+        first, second = (self.members["player"][places] for places in self.leaders)
         return first, second
 
     def with_players(self, players: Codes) -> "Lineups":

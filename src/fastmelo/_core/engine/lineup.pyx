@@ -56,7 +56,13 @@ cdef inline void order_by_team(
 ) noexcept nogil:
     """Teams go as they are first listed, each keyed by its first row. A team of 0 is alone."""
     cdef Py_ssize_t i
-    cdef uint64_t current = 0, first = 0
+    cdef uint64_t current = 0, first = 0, runs = 1
+    for i in range(size):
+        if i and (team[i] != team[i - 1] or team[i] == 0):
+            first, runs = i, runs + 1
+        entries[i] = Entry(first, i)
+    if runs <= 2:  # two teams, one after the other, as most logs have them
+        return
     for i in range(size):
         entries[i] = Entry(team[i], i)
     sort(entries, size)

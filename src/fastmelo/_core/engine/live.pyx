@@ -129,7 +129,7 @@ cdef class Live:
     def contest(
         self, list sides not None, list ranks not None, double score, neutral, dict details
     ):
-        """Rate a game of lists of known names, each once; return what was expected of each side."""
+        """Rate a game of lists of names; return what was expected of each side."""
         cdef Single game
         cdef Job job
         cdef Py_ssize_t size = sum(map(len, sides)), at = 0, side
@@ -140,12 +140,13 @@ cdef class Live:
         memory = bytearray(size * (sizeof(Member) + sizeof(double)))
         cdef Member* members = <Member*><char*>memory
         cdef int64_t[2] starts = [0, size]
-        firsts = []
+        firsts, seen = [], set()
         for side in range(len(sides)):
             firsts.append(at)
             for name in <list?>sides[side]:
-                if at == size or (number := self.number(name)) < 0:
+                if at == size or (number := self.number(name)) < 0 or number in seen:
                     return None
+                seen.add(number)
                 members[at] = Member(number, side, ranks[side])
                 at += 1
         job.task, job.games.columns[<int>SCORE] = PLAY, &score

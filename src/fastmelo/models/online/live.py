@@ -31,6 +31,10 @@ _SECONDS = EPOCH_UNITS[-1][0], EPOCH_UNITS[-2][0]  # the numbers that are epoch 
 
 
 def update(state: State, a: Any, b: Any, score: Any, neutral: Any, fields: dict[str, Any]) -> float:
+    if type(a) is type(b) is list and not fields and state.ratings.rule.rates_contests:
+        known = state.live.contest([a, b], [0, 0], _score_of(score), neutral, {})
+        if known is not None:
+            return known[0]
     if isinstance(a, contest.TEAMS) or isinstance(b, contest.TEAMS):
         return update_sides(state, contest.named((a, b)), [0, 0], score, neutral, fields)[0]
     return update_sides(

@@ -94,13 +94,13 @@ cdef inline double lead_of(const League* league, const Player* player, double sk
 
 
 cdef inline void learn_echo(
-    League* league, const Player* player, const Player* other, double rate
+    League* league, const Player* a, const Player* b, double rate
 ) noexcept nogil:
-    cdef double own = lead_of(league, player, player.skill)
-    cdef double met = lead_of(league, player, other.skill)
-    if player.games > 0 and other.games > 0 and own == own:
-        league.echo_sums[0] += rate * (own * met - league.echo_sums[0])
-        league.echo_sums[1] += rate * (own * own - league.echo_sums[1])
+    cdef double own_a = lead_of(league, a, a.skill), own_b = lead_of(league, b, b.skill)
+    cdef double product = own_a * lead_of(league, a, b.skill) + own_b * lead_of(league, b, a.skill)
+    if a.games > 0 and b.games > 0 and product == product:
+        league.echo_sums[0] += rate * (product - league.echo_sums[0])
+        league.echo_sums[1] += rate * ((own_a * own_a + own_b * own_b) - league.echo_sums[1])
         league.echo = clamp(league.echo_sums[0] / (league.echo_sums[1] + 1e-9), 0, 1)
 
 
@@ -112,8 +112,7 @@ cdef inline void survey_league(
     cdef double rate = stood_for / min(games + 1, 2000.0)  # recent enough to forget an older era
     cdef int i
     cdef double from_a = a.skill - league.level, from_b = b.skill - league.level
-    learn_echo(league, a, b, rate / 2)
-    learn_echo(league, b, a, rate / 2)
+    learn_echo(league, a, b, rate)
     league.level += rate * (from_a + from_b) / 2
     league.spread += rate * ((from_a * from_a + from_b * from_b) / 2 - league.spread)
     league.decisive_noise += stood_for * p * (1 - p)
