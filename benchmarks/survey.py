@@ -63,6 +63,17 @@ def routes(table, folder):
             (folder / name).unlink()
 
 
+def contest_tasks(size, folder):
+    """As many rows as there are games elsewhere, one for each player of a 5v5 game."""
+    log = fm.datasets.contests(size // 10, max(size // 200, 20))
+    frame, path = log.to_frame(), folder / "teams.csv"
+    pl.from_pandas(frame).write_csv(path)
+    for name, source in {"Contests": log, "pandas": frame, "CSV": path}.items():
+        yield f"MElo, rows of 5v5 from {name}", lambda source=source: fm.MElo().fit(source)
+    line = [sys.executable, "-m", "fastmelo", "rate", path]
+    yield "fastmelo rate, rows of 5v5", lambda: run_afresh(line, folder)
+
+
 def tasks(size, folder):
     games = fm.datasets.league(size, max(size // 20, 20), activity=2.5, rating_noise=100)
     for name, arguments in routes(workloads.as_table(games), folder):
@@ -83,6 +94,9 @@ def tasks(size, folder):
     yield "MElo.fit_predict", lambda: fm.MElo().fit_predict(games)
     yield "MElo.fit_transform", lambda: fm.MElo().fit_transform(games)
     yield "MElo.history", lambda: fitted.history(games, players=games.players[:3])
+    yield "MElo.predict_outcomes", lambda: fitted.predict_outcomes(games)
+    yield "MElo.fit_predict_outcomes", lambda: fm.MElo().fit_predict_outcomes(games)
+    yield from contest_tasks(size, folder)
     yield "evaluate Elo and MElo", lambda: fm.evaluate([fm.Elo(), fm.MElo()], games)
     yield "tune Elo", lambda: fm.tune(fm.Elo(), games)
     yield "bootstrap Elo, 10 resamples", lambda: fm.bootstrap(fm.Elo(), games, 10)

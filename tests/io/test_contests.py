@@ -42,6 +42,11 @@ DOUBLES = [[(1, "ann", "bo"), (2, "cy", "di")], [(1, "bo", "di"), (2, "ann")]]
             {},
         ),
         (
+            "game,player,team,rank; 1,ann,\xe9,1; 1 ,cy,y,2; 1,bo,e\u0301,1; 1,di, y\xa0,2;"
+            " 2,ann, ,5; 2,bo,q ,3; \t2,di,q,3",
+            {},
+        ),
+        (
             "match_id,name,side,win; g,ann,0,True; g,bo,0,True; g,cy,1,False; g,di,1,False;"
             " h,ann,0,False; h,bo,1,True; h,di,1,True",
             {},

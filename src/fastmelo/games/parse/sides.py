@@ -10,6 +10,7 @@ import numpy as np
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array, Floats
 from fastmelo.games.columns import Column, as_text
+from fastmelo.games.parse.names import EMPTY, MAX_NAME_BYTES, canonical
 from fastmelo.games.parse.numbers import FLAGS, MISSING, number, read_values
 from fastmelo.games.parse.rejections import SKIP_REMEDY, Reason, Rejections
 from fastmelo.games.results.spellings import meaning_of
@@ -36,7 +37,7 @@ def split_lists(column: Column) -> tuple[Text, Array]:
         else:
             items.append(cells[row])
         counts.append(len(items) - before)
-    return Text.of(items, lambda item: item), np.array(counts, np.intp)
+    return Text.of(items, _as_is), np.array(counts, np.intp)
 
 
 def _unquoted(item: str) -> str:
@@ -46,6 +47,16 @@ def _unquoted(item: str) -> str:
         return str(ast.literal_eval(item)) if "\\" in item else item[1:-1]
     except (SyntaxError, ValueError):
         return item[1:-1]
+
+
+def _as_is(item: str | bytes) -> str | bytes:
+    return item
+
+
+def _tidy(label: bytes) -> str | bytes:
+    """Labels are equal where names would be."""
+    name = canonical(label)
+    return name if isinstance(name, str) else "" if name == EMPTY else label
 
 
 def read_labels(column: Column) -> tuple[Array, Text]:
@@ -62,6 +73,9 @@ def read_labels(column: Column) -> tuple[Array, Text]:
     data, offsets = as_text(column.take(starts)).pack()  # a copy, which outlives the block
     runs = Text(data, offsets[:-1], offsets[1:])
     hashes = runs.hashes()
+    if len(odd := runs.unusual(MAX_NAME_BYTES, ())):
+        _, first, inverse = np.unique(hashes[odd], return_index=True, return_inverse=True)
+        hashes[odd] = Text.of([_tidy(runs[row]) for row in odd[first]], _as_is).hashes()[inverse]
     return np.repeat(hashes * (hashes != _BLANK), np.diff(starts, append=len(column))), runs
 
 
