@@ -42,7 +42,7 @@ def test_everything_public_is_documented(item):
         members = inspect.getmembers(item, lambda m: isinstance(m, property | cached_property))
         attributes = {name for name, _ in members if not name.startswith("_")}
         documented |= names_in(doc["Attributes"])
-        if item is fm.datasets.LeagueGames:
+        if item in (fm.datasets.LeagueGames, fm.datasets.LeagueContests):  # the rest is inherited
             return
         assert attributes <= documented
     else:
@@ -59,8 +59,11 @@ def test_every_field_is_an_option_a_flag_and_an_attribute():
     assert FIELDS.keys() <= fm.ReadOptions.__annotations__.keys()
     assert FIELDS.keys() <= {option.name for option in rate.params}
     games = fm.Games(["x"], ["y"], [1], **dict.fromkeys(OPTIONAL_FIELDS, 1))
-    assert list(games.to_frame()) == list(FIELDS)
-    assert all(len(getattr(games, name)) == 1 for name in FIELDS)
+    of_duels = [name for name, field in FIELDS.items() if field.type != "member"]
+    assert list(games.to_frame()) == of_duels
+    assert all(len(getattr(games, name)) == 1 for name in of_duels)
+    contests = fm.datasets.contests(1, 10)
+    assert FIELDS.keys() - of_duels <= {*contests.to_frame()}
 
 
 def test_a_type_checker_sees_options_and_models(tmp_path):

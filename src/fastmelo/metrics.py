@@ -46,31 +46,35 @@ def hits(y: Any, p: Any) -> Floats:
 
 
 def _checked_outcomes(y: Any, chances: Any) -> tuple[Floats, Floats]:
-    """1 under the outcome that came about, and the three chances."""
+    """The scores, and a row for each of `OUTCOMES`."""
     if {*OUTCOMES} <= {*getattr(chances, "columns", ())}:
         chances = chances[list(OUTCOMES)]
     if (chances := np.asarray(chances, float)).ndim != 2 or chances.shape[1] != len(OUTCOMES):
         raise ValueError("chances must have three columns: win, draw and loss")
-    y = checked(y, chances.max(axis=1, initial=0))[0]
-    if chances.min() < 0 or np.abs(chances.sum(axis=1) - 1).max() > 0.02:  # rounded to a percent
+    win, draw, loss = chances.T  # NumPy is slow to reduce along short rows
+    y = checked(y, np.maximum(np.maximum(win, draw), loss))[0]
+    if chances.min() < 0 or np.abs(win + draw + loss - 1).max() > 0.02:  # rounded to a percent
         raise ValueError("each game's chances must sum to 1")
-    return np.column_stack((y > 0.5, y == 0.5, y < 0.5)).astype(float), chances
+    return y, chances.T
 
 
 def outcome_log_losses(y: Any, chances: Any) -> Floats:
-    happened, chances = _checked_outcomes(y, chances)
-    losses: Floats = -np.log(np.maximum(np.einsum("ij,ij->i", happened, chances), _CLIP))
+    y, (win, draw, loss) = _checked_outcomes(y, chances)
+    given = win * (y > 0.5) + draw * (y == 0.5) + loss * (y < 0.5)
+    losses: Floats = -np.log(np.maximum(given, _CLIP))
     return losses
 
 
 def ranked_errors(y: Any, chances: Any) -> Floats:
-    misses = np.subtract(*_checked_outcomes(y, chances))
-    errors: Floats = (misses[:, 0] ** 2 + misses[:, 2] ** 2) / 2
+    y, (win, _, loss) = _checked_outcomes(y, chances)
+    errors: Floats = ((win - (y > 0.5)) ** 2 + (loss - (y < 0.5)) ** 2) / 2
     return errors
 
 
 def mean(values: Floats, weight: Any = None) -> float:
     """The weighted mean of the values that are not NaN."""
+    if weight is None and len(values) and not np.isnan(plain := values.mean()):
+        return float(plain)
     known = ~np.isnan(values)
     weights = known if weight is None else np.asarray(weight, float) * known
     total = weights.sum()

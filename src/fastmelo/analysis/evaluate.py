@@ -1,6 +1,6 @@
 """Comparing models on predictions made before each game."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -28,6 +28,8 @@ MEASURES = {
 }
 OUTCOME_MEASURES = {"outcome_log_loss": metrics.outcome_log_losses, "rps": metrics.ranked_errors}
 
+_BLOCK = 16_384  # games scored at a time, so that NumPy's temporary arrays stay in cache
+
 
 def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
     """Predictions of the games from `first` on, each made from earlier games alone.
@@ -52,15 +54,18 @@ def _pre_game_outcomes(model: Any, games: Games, first: int) -> tuple[Floats, Fl
 def difference(values: Floats, others: Floats, games: Games) -> tuple[float, float]:
     """The mean difference over the same games, and its standard error; a group counts as one."""
     columns, gaps = games._batch.columns, values - others
-    weights = columns.get("weight", 1.0) * ~np.isnan(gaps)
-    mean = metrics.mean(gaps, weights)
-    residuals = np.nan_to_num(gaps - mean) * weights
+    mean, known = metrics.mean(gaps, games.weight), ~np.isnan(gaps)
+    weights = known if games.weight is None else games.weight * known
+    residuals = np.subtract(gaps, mean, out=gaps)
+    residuals[np.isnan(residuals)] = 0
+    residuals *= weights
     if (groups := columns.get("group")) is not None:
         alone = groups < 0
         residuals = np.append(np.bincount(groups[~alone], residuals[~alone]), residuals[alone])
     count = max(int(np.count_nonzero(residuals)), 2)
     return mean, float(
-        np.sqrt((residuals**2).sum() * count / (count - 1)) / max(weights.sum(), 1e-300)
+        np.sqrt(np.einsum("i,i", residuals, residuals) * count / (count - 1))
+        / max(weights.sum(), 1e-300)
     )
 
 
@@ -153,30 +158,45 @@ def _of_contests(models: list[tuple[str, Any]], batch: Batch, first: int) -> pd.
 
 
 def _scores(predictions: list[tuple[str, Floats, Floats]], log: Games, first: int) -> pd.DataFrame:
-    kept = np.flatnonzero(~np.any([np.isnan(expected) for _, expected, _ in predictions], axis=0))
-    if not len(kept):
+    known = ~np.any([np.isnan(expected) for _, expected, _ in predictions], axis=0)
+    if not known.any():
         raise LogError("no game that is scored has every forecast")
-    scored, drawn = log[first + kept], np.flatnonzero(log.score == 0.5)
+    kept = slice(None) if known.all() else known
+    scored, drawn = log[first:][kept], np.flatnonzero(log.score == 0.5)
     # No model gives a draw any chance until it has seen one.
-    too_early = first + kept <= (drawn[0] if len(drawn) else -1)
+    too_early = np.count_nonzero(known[: max(drawn[0] + 1 - first, 0)]) if len(drawn) else 0
     scores = []
     for name, expected, chances in predictions:
-        values = {m: per_game(scored.score, expected[kept]) for m, per_game in MEASURES.items()}
-        unknown = too_early | (chances.shape[1] == 2 and len(drawn) > 0)
+        unknown = len(scored) if chances.shape[1] == 2 and len(drawn) else too_early
         three = chances[kept] if chances.shape[1] == 3 else np.insert(chances[kept], 1, 0, axis=1)
-        for measure, per_game in OUTCOME_MEASURES.items():
-            values[measure] = np.where(unknown, np.nan, per_game(scored.score, three))
+        values = _measured(MEASURES, scored.score, expected[kept])
+        for measure, losses in _measured(OUTCOME_MEASURES, scored.score, three).items():
+            losses[:unknown] = np.nan
+            values[measure] = losses
         scores.append((name, values))
     return _table(scores, scored)
 
 
+def _measured(
+    measures: Mapping[str, Callable[[Floats, Floats], Floats]], score: Floats, predicted: Floats
+) -> dict[str, Floats]:
+    values = {measure: np.empty(len(score)) for measure in measures}
+    for start in range(0, len(score), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        for measure, per_game in measures.items():
+            values[measure][block] = per_game(score[block], predicted[block])
+    return values
+
+
 def _table(scores: list[tuple[str, dict[str, Floats]]], scored: Games) -> pd.DataFrame:
-    reference: dict[str, Floats] = {}
-    rows = []
+    reference, rows = scores[0][1], []
     for name, values in scores:
         row = {measure: metrics.mean(losses, scored.weight) for measure, losses in values.items()}
         for measure, losses in values.items():
-            gap = difference(losses, reference.setdefault(measure, losses), scored)
+            if values is reference:
+                gap = row[measure] - row[measure], 0.0  # NaN if it has no score
+            else:
+                gap = difference(losses, reference[measure], scored)
             row[f"{measure}_diff"], row[f"{measure}_se"] = gap
         rows.append({"model": name} | row)
     return pd.DataFrame(rows)

@@ -14,10 +14,10 @@ from fastmelo._core.engine.game cimport (
     COLUMN_COUNT, SCORE, WEIGHT, Context, Game, context_at, game_at)
 from fastmelo._core.maths cimport (
     DIVERGED, Loss, add_loss, inverse_chance, linear_loss, logistic, mean_loss)
-from fastmelo._core.rules.elo cimport (  # no-cython-lint
-    Player, Rule, Shared, attach, catch_up, configure, draw_chance, gather, guesses_pay, inverse_of,
-    logit, looks_ahead, rates_sides, reads_widely, share_out, show, start, strength_of, update,
-    vectors, vectors_width)
+from fastmelo._core.rules.elo cimport (
+    Player, Rule, Shared, attach, catch_up, configure, draw_chance, guesses_pay, inverse_of, logit,
+    looks_ahead, rates_sides, reads_widely, show, start, update, vectors, vectors_width)
+from fastmelo._core.rules.elo cimport gather, share_out, strength_of  # no-cython-lint
 
 cdef extern from "cpu.h" nogil:
     """FM_CLONES(fm_replay) FM_CLONES(fm_contests)"""
