@@ -14,7 +14,7 @@ SEQUENTIAL = [
     fm.Glicko2(period="day", advantage=20),
     fm.MElo(),
 ]
-ALL = [*SEQUENTIAL, fm.BradleyTerry(), fm.BatchMElo(k=1)]
+ALL = [*SEQUENTIAL, fm.BradleyTerry(), fm.BatchMElo(k=1), fm.WholeHistory()]
 
 each_model = pytest.mark.parametrize("model", ALL, ids=repr)
 each_sequential_model = pytest.mark.parametrize("model", SEQUENTIAL, ids=repr)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot follow `__getat
     from fastmelo.analysis.nash import Decomposition as Decomposition
     from fastmelo.analysis.nash import decompose as decompose
     from fastmelo.analysis.nash import nash_average as nash_average
+    from fastmelo.analysis.records import head_to_head as head_to_head
+    from fastmelo.analysis.records import leaderboards as leaderboards
     from fastmelo.analysis.sweep.run import sweep as sweep
     from fastmelo.analysis.sweep.tune import Tuning as Tuning
     from fastmelo.analysis.sweep.tune import tune as tune
@@ -31,6 +33,8 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot follow `__getat
     from fastmelo.io.stream import stream_games as stream_games
     from fastmelo.models.batch.batch_melo import BatchMElo as BatchMElo
     from fastmelo.models.batch.bradley_terry import BradleyTerry as BradleyTerry
+    from fastmelo.models.batch.bradley_terry import Comparison as Comparison
+    from fastmelo.models.batch.whole_history import WholeHistory as WholeHistory
     from fastmelo.models.noisy.noisy_elo import NoisyElo as NoisyElo
     from fastmelo.models.online.classic import ClassicMElo as ClassicMElo
     from fastmelo.models.online.elo import Elo as Elo
@@ -43,6 +47,7 @@ __version__ = "0.2.0.dev0"
 # Each name is imported when it is first used, which keeps `import fastmelo` quick.
 _HOMES = {
     **{name: f"models.{module}" for name, (module, _) in _MODELS.items()},
+    "Comparison": "models.batch.bradley_terry",
     "load": "models.storage.file",
     "Contests": "games.contests",
     "Games": "games.games",
@@ -51,6 +56,7 @@ _HOMES = {
     **{name: f"analysis.{name}" for name in ("evaluate", "calibration", "bootstrap")},
     "forecast": "analysis.forecast.run",
     **dict.fromkeys(("balance", "pairings"), "analysis.matchmaking"),
+    **dict.fromkeys(("head_to_head", "leaderboards"), "analysis.records"),
     "sweep": "analysis.sweep.run",
     **dict.fromkeys(("tune", "Tuning"), "analysis.sweep.tune"),
     **dict.fromkeys(("nash_average", "decompose", "Decomposition"), "analysis.nash"),

@@ -8,5 +8,6 @@ MODELS = {
     "ClassicMElo": ("online.classic", "classic"),
     "BradleyTerry": ("batch.bradley_terry", "bradley-terry"),
     "BatchMElo": ("batch.batch_melo", "batch-melo"),
+    "WholeHistory": ("batch.whole_history", "whole-history"),
     "NoisyElo": ("noisy.noisy_elo", None),
 }

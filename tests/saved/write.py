@@ -15,6 +15,7 @@ MODELS = {
     "melo": fm.MElo(),
     "bradley-terry": fm.BradleyTerry(),
     "batch-melo": fm.BatchMElo(1),
+    "whole-history": fm.WholeHistory(),
     "noisy": fm.NoisyElo(by_level=True),
 }
 

@@ -1,25 +1,29 @@
 """Intervals for ratings and ranks, from resampling the log."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import linalg, sparse
 
 from fastmelo.arrays import Array, Codes, Floats
-from fastmelo.errors import ignoring_warnings
+from fastmelo.errors import LogError, ignoring_warnings
 from fastmelo.games.batch import Batch
 from fastmelo.games.games import Games
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import open_log, read_games
 from fastmelo.models.base import PlayerModel
+from fastmelo.models.batch.base import BatchModel
 from fastmelo.models.batch.batch_melo import BatchMElo
-from fastmelo.models.batch.bradley_terry import BradleyTerry
+from fastmelo.models.batch.bradley_terry import BradleyTerry, covariate_names, with_covariates
+from fastmelo.models.batch.counting import counts_of
+from fastmelo.models.batch.covariance import MAX_EXACT_PLAYERS, ONE_GROUP
 from fastmelo.models.batch.pair_totals import PairCounter
-from fastmelo.models.batch.solver import MAX_EXACT_PLAYERS, Objective, Solution
+from fastmelo.models.batch.regression import Levels
+from fastmelo.models.batch.solver import Problem
 from fastmelo.models.blas import one_blas_thread
 from fastmelo.models.estimator import fields_used
 from fastmelo.models.parameters import DEFAULT_RATING, PER_POINT, real, seed_of, whole
@@ -35,13 +39,15 @@ def bootstrap(
     n_resamples: int = 1000,
     *,
     confidence: float = 0.95,
+    covariates: Iterable[str] | None = None,
     random_state: int | None = 0,
     **options: Unpack[ReadOptions],
 ) -> pd.DataFrame:
     """Find intervals for ratings and ranks by resampling the log.
 
     Games are drawn with replacement and kept in time order. If the log has a `group` (name its
-    column with `group=`), whole groups are drawn.
+    column with `group=`), whole groups are drawn. For a model that fits all games at once, a
+    whole-number weight stands for that many games, each drawn by itself.
 
     Parameters
     ----------
@@ -53,6 +59,8 @@ def bootstrap(
         How many logs to draw.
     confidence : float
         The share of resamples that each interval holds.
+    covariates : list of str, optional
+        As for `BradleyTerry.fit`.
     random_state : int, optional
         Seeds the draws.
     **options
@@ -74,21 +82,26 @@ def bootstrap(
     count, seed = whole("n_resamples", n_resamples, 2, 10**7), seed_of(random_state)
     tail = (1 - real("confidence", confidence, 0, 1)) / 2
     executor = options.pop("executor", None)
-    given = open_log(games, None, options, uses=(*fields_used([model]), "group")).games()
-    log = read_games(given, game=False).sorted()  # a resample repeats ids
-    fitted = model.clone().fit(log)
+    names, uses = covariate_names(covariates), (*fields_used([model]), "group")
+    given = open_log(games, None, options, uses=uses, extras=names).games()
+    log = read_games(given, game=False) if "game" in given._batch.columns else given
+    log = log.sorted()  # a resample repeats ids
+    units = _units(log._batch)
+    if "group" in log._batch.columns and not units.max():
+        raise LogError(ONE_GROUP)
+    fitted = model.clone().fit(log, **with_covariates(model, names))
     if isinstance(fitted, BatchMElo):
         model = model.clone(k=fitted.k_)
-    units = _units(log._batch)
+    batch, sizes = _counted(log._batch, units, isinstance(model, BatchModel))
     refit: Callable[[Array], Floats]
     if isinstance(fitted, BradleyTerry) and not getattr(fitted, "k_", 0):
-        refit = _PairRefit.of(fitted, log, units)
+        refit = _PairRefit.of(fitted, log._batch, batch.columns.get("weight"), units)
     else:
-        refit = partial(_refit, model.clone(), log._batch, log.a, log.b, units)
+        refit = partial(_refit, model.clone(), batch, log.a, log.b, units)
     step = int(np.clip(_TASK_GAMES // len(log), 1, 64))
     tasks = [(start, min(step, count - start)) for start in range(0, count, step)]
     with ignoring_warnings():
-        draws = in_order(partial(_resample, refit, int(units.max()) + 1, seed), tasks, executor)
+        draws = in_order(partial(_resample, refit, sizes, seed), tasks, executor)
         ratings = np.vstack(list(draws))
     table = fitted.leaderboard()[["player", "rating", "rank", "status"]]
     ratings = ratings[:, pd.Index(fitted.players_).get_indexer(pd.Index(table["player"]))]
@@ -110,6 +123,16 @@ def _units(batch: Batch) -> Codes:
     return pd.factorize(np.where(groups < 0, -1 - rows, groups))[0].astype(np.int32)
 
 
+def _counted(batch: Batch, units: Codes, order_free: bool) -> tuple[Batch, Array]:
+    """With one game in each row that stands for several, and how many times each unit occurs."""
+    sizes, counts = np.ones(units.max() + 1, np.int64), counts_of(batch)
+    if not order_free or counts is None:
+        return batch, sizes
+    several = (batch.columns.get("group", -1) < 0) & (counts > 1)
+    sizes[units[several]] = counts[several]
+    return batch.with_columns(weight=np.where(several, 1.0, counts)), sizes
+
+
 def _quantiles(draws: Floats, tail: float) -> Floats:
     """Both tails of each column, leaving out NaN. `np.nanquantile` loops over columns in Python."""
     ordered, counts = np.sort(draws, axis=0), np.count_nonzero(~np.isnan(draws), axis=0)
@@ -125,10 +148,13 @@ def _ranks(ratings: Floats) -> Array:
 
 
 def _resample(
-    refit: Callable[[Array], Floats], units: int, seed: int, task: tuple[int, int]
+    refit: Callable[[Array], Floats], sizes: Array, seed: int, task: tuple[int, int]
 ) -> Floats:
-    first, count = task
-    draws = np.random.default_rng([seed, first]).integers(units, size=(count, units))
+    (first, count), units, total = task, len(sizes), sizes.sum()
+    rng = np.random.default_rng([seed, first])
+    if total > units:
+        return refit(rng.multinomial(total, sizes / total, count))
+    draws = rng.integers(units, size=(count, units))
     return refit(np.array([np.bincount(drawn, minlength=units) for drawn in draws]))
 
 
@@ -139,63 +165,74 @@ def _refit(
     size = int(max(a.max(), b.max())) + 1
     ratings = np.full((len(copies), size), np.nan)
     for resample, counts in zip(ratings, copies, strict=True):
-        rows = np.repeat(np.arange(len(batch)), counts[units])
+        if isinstance(model, BatchModel):
+            rows = np.flatnonzero(counts[units])
+            drawn = batch.with_columns(weight=batch.columns.get("weight", 1.0) * counts[units])
+        else:
+            rows, drawn = np.repeat(np.arange(len(batch)), counts[units]), batch
         players = pd.unique(np.column_stack((a[rows], b[rows])).ravel())  # as a fit orders them
-        resample[players] = model.clone().fit(Games._of(batch.take(rows))).ratings_
+        resample[players] = model.clone().fit(Games._of(drawn.take(rows))).ratings_
     return ratings
 
 
 @dataclass(frozen=True)
 class _PairRefit:
-    """Bradley-Terry on many resamples at once, by steps that reuse the full fit's curvature."""
+    """Bradley-Terry on many resamples at once, by steps that reuse the full fit's curvature.
 
-    objective: Objective
-    start: Solution
+    The prior stays that of the whole log, so it stands in for a player whom a resample misses.
+    """
+
+    problem: Problem  # with the prior's games alone
+    levels: Levels
+    start: Floats
     games: sparse.csr_array  # what each unit adds to each pair's totals
     points: sparse.csr_array
-    design: sparse.csr_array  # from the ratings and the advantage to each pair's logit
+    design: sparse.csr_array
     inverse: Array | None
 
     @classmethod
     @one_blas_thread()
-    def of(cls, model: BradleyTerry, log: Games, units: Codes) -> "_PairRefit":
-        counter = PairCounter()
-        entries = counter.add(counter.keys(log._batch, log.a, log.b), log._batch)
-        totals = replace(counter.totals(), players=len(log.players))
-        objective, kept = model._objective(totals), np.flatnonzero(totals.a != totals.b)
-        weights = log._batch.columns.get("weight", np.ones(len(log)))
+    def of(
+        cls, model: BradleyTerry, batch: Batch, weights: Floats | None, units: Codes
+    ) -> "_PairRefit":
+        """`weights` are those of the rows when their unit is drawn once."""
+        counter = PairCounter(kept=("score",))
+        rows = counter.count([batch]).with_covariates(tuple(model.coef_.index))
+        totals, entries = rows.merged()
+        regression = model._regression(totals, model._levels(counter.players))
+        start, problem = regression.solve(), regression.problem
+        weights = (rows.a != rows.b) * (1.0 if weights is None else weights)
         games, points = (
-            sparse.csr_array((w, (entries, units)))[kept] for w in (weights, weights * log.score)
+            sparse.csr_array((w, (entries, units))) for w in (weights, weights * batch.score)
         )
-        start, design = objective.solve(), objective.design()
         inverse = None
         if totals.players <= MAX_EXACT_PLAYERS:
-            inverse = np.linalg.inv(objective.hessian(start))
-        return cls(objective, start, games, points, design, inverse)
+            hessian = problem.factored(problem.slope(start).curvature)
+            inverse = linalg.cho_solve(hessian, np.eye(len(start)))
+            inverse[problem.fixed] = inverse[:, problem.fixed] = 0
+        draws = problem.games - totals.games
+        prior = replace(problem, games=draws, points=draws / 2)
+        return cls(prior, regression.levels, start, games, points, problem.matrix(), inverse)
 
     @one_blas_thread()
     def __call__(self, copies: Array) -> Floats:
-        by_unit = np.ascontiguousarray(copies.T, float)
-        games, points = self.games @ by_unit, self.points @ by_unit
+        by_unit, problem = np.ascontiguousarray(copies.T, float), self.problem
+        games = self.games @ by_unit + problem.games[:, None]
+        points = self.points @ by_unit + problem.points[:, None]
         point, settled = self._step(games, points)
-        ratings = point[:-1].T.copy()
-        for resample in np.flatnonzero(~settled):  # too far from the full fit for its curvature
-            objective = self.objective.with_totals(games[:, resample], points[:, resample])
-            ratings[resample] = objective.solve(self.start, 1e-10).ratings
-        ratings -= ratings.mean(axis=1, keepdims=True)
-        return DEFAULT_RATING + ratings / PER_POINT
+        for at in np.flatnonzero(~settled):  # too far from the full fit for its curvature
+            resample = replace(problem, games=games[:, at].copy(), points=points[:, at].copy())
+            point[:, at] = resample.solve(self.start, 1e-6)
+        return DEFAULT_RATING + self.levels.placed(point[: problem.design.nodes]) / PER_POINT
 
     def _step(self, games: Floats, points: Floats) -> tuple[Floats, Array]:
-        first = np.append(self.start.ratings, self.start.advantage)
-        point = np.repeat(first[:, None], games.shape[1], axis=1)
+        point = np.repeat(self.start[:, None], games.shape[1], axis=1)
         moved = np.full(games.shape[1], np.inf)
-        transposed, prior = self.design.T.tocsr(), self.objective.prior()[:, None]
+        transposed, pull = self.design.T.tocsr(), self.problem.pull[:, None]
         for _ in range(0 if self.inverse is None else 30):  # most settle in under ten
             with np.errstate(all="ignore"):
                 excess = games / (1 + np.exp(self.design @ -point)) - points
-                gradient = transposed @ excess + prior * point
-            gradient[-1] *= self.objective.learns_advantage
-            step = self.inverse @ gradient
+                step = self.inverse @ (transposed @ excess + pull * point)
             point -= step
             if (moved := np.abs(step).max(axis=0)).max() < _SETTLED:
                 break

@@ -124,7 +124,8 @@ def evaluate(
     uses = fields_used(model for _, model in named)
     given = dict(forecasts or {})
     extras = tuple(name for forecast in given.values() for name in outside.columns_of(forecast))
-    source = open_log(games, None, options, uses=(*uses, "group"), extras=extras, contests=True)
+    asked = {"uses": (*uses, "group"), "extras": extras, "extras_option": "forecasts"}
+    source = open_log(games, None, options, contests=True, **asked)
     if (batch := source.whole()).lineups is not None and len(batch.lineups.members) > 2 * len(
         batch
     ):

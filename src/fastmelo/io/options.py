@@ -117,6 +117,7 @@ class Options:
     dated: bool | None = None  # whether the times must be dates, or must be an index
     uses: tuple[str, ...] = tuple(FIELDS)  # what to read besides the fields that always are
     extras: tuple[str, ...] = ()  # other columns to read as numbers, NaN where they have none
+    extras_option: str = "covariates"  # the caller's name for them
     contests: bool = False  # whether teams and many sides will do
     may_lack: tuple[str, ...] = ()  # required fields that the caller can do without
     keeps_points: bool = False  # each player's, beside the margin, to be shown

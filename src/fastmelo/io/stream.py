@@ -4,6 +4,7 @@ import copy
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -74,6 +75,13 @@ class Log:
     def name(self) -> int:
         """A hash of its files' names, or 0 if it has none."""
         return zlib.crc32(b"/".join(os.fsencode(f.name) for f in self.files if isinstance(f, Path)))
+
+    @contextmanager
+    def working(self) -> Iterator[Callable[[float], None]]:
+        """Show long work on the games as reading is shown. Yields what takes the share done."""
+        with closing(Progress(self._options.progress, 100)) as progress:
+            yield lambda share: progress.advance(int(100 * share))
+            progress.advance(100)
 
     def variant(self, **changes: Any) -> "Log":
         """The same log, read with other options."""

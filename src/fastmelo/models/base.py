@@ -78,6 +78,7 @@ class PlayerModel(Estimator):
     """A model that knows players by name."""
 
     _has_deviations = False
+    _has_rank_ranges = False
 
     @abstractmethod
     def _fitted(self) -> Fitted:
@@ -303,7 +304,9 @@ class PlayerModel(Estimator):
             `player`, `rating`, `deviation` if the model has it, `games`, `wins`, `draws`, `losses`,
             `last_played` if the log has times, `rank` and `status`. A status is "ranked",
             "provisional" or "inactive", and only the ranked have a rank. If the players fall
-            into groups that never meet, `group` has the numbers of `components_`.
+            into groups that never meet, `group` has the numbers of `components_`. `BradleyTerry`
+            and `BatchMElo` add `rank_lower` and `rank_upper`, the best and the worst rank that the
+            players' 95% intervals allow.
 
         Examples
         --------
@@ -313,14 +316,8 @@ class PlayerModel(Estimator):
         0     bo  1516.0      1     1      0       0     1  ranked
         1    ann  1484.0      1     0      0       1     2  ranked
         """
-        import pandas as pd
-
-        columns = self._ranking(
-            min_games, context=context, provisional=provisional, inactive=inactive
-        )
-        ranks = columns["rank"]
-        columns["rank"] = pd.arrays.IntegerArray(ranks.data, np.ma.getmaskarray(ranks))
-        return pd.DataFrame(columns, copy=False).astype({"player": str, "status": str})
+        limits = {"provisional": provisional, "inactive": inactive}
+        return as_table(self._ranking(min_games, context=context, **limits))
 
     @locked
     def matchups(self, players: Iterable[Any] | None = None) -> "pd.DataFrame":
@@ -344,24 +341,31 @@ class PlayerModel(Estimator):
         ann  0.50  0.55
         bo   0.45  0.50
         """
-        fitted, chosen = self._fitted(), None if players is None else several(players)
-        size = fitted.players.size if chosen is None else len(chosen)
-        if size > MAX_MATRIX_PLAYERS:
-            raise ValueError(
-                f"{size:,} players are too many for a matrix (the limit is"
-                f" {MAX_MATRIX_PLAYERS:,}); choose some with players="
-            )
-        found = range(size) if chosen is None else list(map(fitted.players.find, chosen))
-        numbers, nobody = np.array(found, np.int32), Newcomers(0, lambda: Text.of([]))
+        fitted, numbers = self._fitted(), self._numbers(players)
+        size, nobody = len(numbers), Newcomers(0, lambda: Text.of([]))
         matrix, step = np.empty((size, size)), max(_MATRIX_CELLS // max(size, 1), 1)
         for start in range(0, size, step):
             rows = numbers[start : start + step]
             a, b = np.repeat(rows, size), np.tile(numbers, len(rows))
             batch = Batch({"a": a, "b": b, "neutral": np.ones(len(a), np.uint8)}, Names())
             matrix[start : start + step] = fitted.expect(batch, a, b, nobody).reshape(-1, size)
+        return self._labelled(matrix, numbers)
+
+    def _numbers(self, players: Iterable[Any] | None) -> Codes:
+        """Of the players of a matrix."""
+        known, chosen = self._fitted().players, None if players is None else several(players)
+        size = known.size if chosen is None else len(chosen)
+        if size > MAX_MATRIX_PLAYERS:
+            raise ValueError(
+                f"{size:,} players are too many for a matrix (the limit is"
+                f" {MAX_MATRIX_PLAYERS:,}); choose some with players="
+            )
+        return np.array(range(size) if chosen is None else list(map(known.find, chosen)), np.int32)
+
+    def _labelled(self, matrix: Floats, numbers: Codes) -> "pd.DataFrame":
         import pandas as pd
 
-        names = fitted.players.text(numbers).strings()
+        names = self._fitted().players.text(numbers).strings()
         return pd.DataFrame(matrix, index=names, columns=names, copy=False)
 
     def _estimates(self, numbers: Codes | None = None) -> Floats:
@@ -434,6 +438,9 @@ class PlayerModel(Estimator):
         if dated is not None:
             columns["last_played"] = shown_times(players.last_played.named[numbers], dated)
         columns["rank"] = standing.ranks(rating[order], status[order])
+        if self._has_rank_ranges:
+            ends = standing.rank_ranges(rating, deviation, status)
+            columns["rank_lower"], columns["rank_upper"] = (end[order] for end in ends)
         columns["status"] = np.array(standing.STATUSES, object)[status[order]].tolist()
         groups = players.components()[numbers]
         if len(met := groups[games[numbers] > 0]) and np.ptp(met):
@@ -520,6 +527,16 @@ class PlayerModel(Estimator):
             if unseen := sorted({*batch.names.labels.text(codes).strings()} - {*known}):
                 warn(f"no game had the context {a_few(unseen)}; those rated are {a_few(known)}")
         return a, b, strangers
+
+
+def as_table(columns: dict[str, Any]) -> "pd.DataFrame":
+    """A leaderboard, from its plain columns."""
+    import pandas as pd
+
+    for name, ranks in columns.items():
+        if isinstance(ranks, np.ma.MaskedArray):
+            columns[name] = pd.arrays.IntegerArray(ranks.data, np.ma.getmaskarray(ranks))
+    return pd.DataFrame(columns, copy=False).astype({"player": str, "status": str})
 
 
 def _names_column(time: Any) -> bool:

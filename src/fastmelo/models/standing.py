@@ -84,3 +84,12 @@ def ranks(ratings: Floats, status: Array) -> Array:
     places = np.zeros(len(ratings), np.int64)
     places[: len(ranked)] = np.searchsorted(ranked, ranked) + 1
     return np.ma.masked_equal(places, 0)
+
+
+def rank_ranges(ratings: Floats, deviations: Floats, status: Array) -> tuple[Array, Array]:
+    """A player is surely behind only those whose whole 95% interval is above its own."""
+    low, high, ranked = ratings - 1.96 * deviations, ratings + 1.96 * deviations, status == RANKED
+    count = np.count_nonzero(ranked)
+    best = 1 + count - np.searchsorted(np.sort(low[ranked]), high, "right")
+    worst = count - np.searchsorted(np.sort(high[ranked]), low, "left")
+    return np.ma.masked_array(best, ~ranked), np.ma.masked_array(worst, ~ranked)

@@ -125,7 +125,8 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     }
     if "weight" in sources and "weight" not in given and not is_ours:
         _check_weights(sample, sources["weight"])
-    sources |= {EXTRA + name: sample.require(name, "forecasts") for name in options.extras}
+    extras = (n for n in options.extras if sample.find(n) or EXTRA + n not in options.may_lack)
+    sources |= {EXTRA + name: sample.require(name, options.extras_option) for name in extras}
     sources |= members.sources if members else {}
     evidence = None
     if not (options.fixtures or members) and ("score" in given or "score" not in options.may_lack):

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from fastmelo.arrays import Floats
-from fastmelo.models.batch.bradley_terry import BradleyTerry
-from fastmelo.models.batch.pair_totals import FOLDS, Totals, at_home
-from fastmelo.models.batch.solver import Solution
-from fastmelo.models.parameters import MAX_K, PER_POINT, Span, whole
+from fastmelo.models.batch.bradley_terry import BradleyTerry, Solved
+from fastmelo.models.batch.cyclic import Objective, Solution
+from fastmelo.models.batch.pair_totals import FOLDS, Totals
+from fastmelo.models.batch.regression import Levels
+from fastmelo.models.parameters import MAX_K, PER_POINT, Span, advantage_of, whole
 
 PLANES = (1, 2, 3, 4, 6, 8, 12, 16)  # tried in turn, while each predicts better than the last
 VECTOR_L2 = (0.5, 2.0, 8.0)  # priors for the vectors, from strong cycles to faint ones
@@ -53,7 +54,7 @@ class BatchMElo(BradleyTerry):
         The planes that were fitted.
     cycle_gain_ : float
         The held-out log loss that the cycles save.
-    advantage_, components_
+    advantage_, advantage_deviation_, coef_, coef_deviation_, components_
         As for `BradleyTerry`.
     n_players_, n_games_ : int
         How many players and games it has rated.
@@ -71,7 +72,7 @@ class BatchMElo(BradleyTerry):
     _search = {"l2": Span(0.01, 30)}, 1
 
     def __init__(
-        self, k: int | str = "auto", l2: float = 0.25, advantage: float | str = "auto"
+        self, k: int | str = "auto", l2: float | str = "auto", advantage: float | str = "auto"
     ) -> None:
         super().__init__(l2, advantage)
         self.k = k
@@ -79,7 +80,7 @@ class BatchMElo(BradleyTerry):
     @property
     def k_(self) -> int:
         """The planes of cycles that were fitted."""
-        return int(self._fitted().solution.vectors.shape[1]) // 2
+        return int(self._fitted().vectors.shape[1]) // 2
 
     @property
     def cycle_gain_(self) -> float:
@@ -89,26 +90,41 @@ class BatchMElo(BradleyTerry):
     @property
     def vectors_(self) -> Floats:
         """The vector of each of `players_`, scaled so that `c_a Ω c_b` is in points."""
-        return self._fitted().solution.vectors / math.sqrt(PER_POINT)
+        return self._fitted().vectors / math.sqrt(PER_POINT)
 
     def _check(self) -> None:
         super()._check()
         if not (isinstance(self.k, str) and self.k == "auto"):
             whole("k", self.k, 0, MAX_K)
 
-    def _solve(self, totals: Totals) -> tuple[Solution, float]:
-        plain = self._objective(totals).solve()
-        best = self._choose(totals) if self.k != 0 else NO_CYCLES
-        gain = float(best.gain / max(totals.games.sum(), 1e-300))
+    def _solve(self, totals: Totals, levels: Levels) -> Solved:
+        if totals.covariates:
+            raise ValueError("BatchMElo takes no covariates; BradleyTerry does")
+        pairs = totals.merged()[0] if "group" in totals.columns else totals
+        best = self._choose(pairs, levels) if self.k != 0 else NO_CYCLES
         if not best.k:
-            return plain, gain
-        return self._objective(totals, best.vector_l2).solve(_widened(plain, best.k), 1e-11), gain
+            return super()._solve(totals, levels)
+        start = _widened(self._plain(pairs, levels), best.k)
+        found = self._objective(pairs, best.vector_l2).solve(start, 1e-11).centred()
+        # The deviations are those of the ratings, with the cycles taken as known.
+        cycles = Solution(np.zeros(totals.players), found.vectors, 0).logits(totals.a, totals.b, 0)
+        regression = self._regression(totals, levels, cycles)
+        point = np.concatenate((found.ratings, [found.advantage] * regression.has_advantage, [1]))
+        gain = float(best.gain / max(totals.games.sum(), 1e-300))
+        return Solved(regression, point, found.vectors, gain)
 
-    def _choose(self, totals: Totals) -> Trial:
-        folds = [
-            (totals.where(totals.fold != f), totals.where(totals.fold == f)) for f in range(FOLDS)
-        ]
-        plain = [self._objective(train).solve(None, _ROUGH) for train, _ in folds]
+    def _plain(self, totals: Totals, levels: Levels) -> Solution:
+        regression, size = self._regression(totals, levels), totals.players
+        point = regression.solve()
+        return Solution(point[:size], np.empty((size, 0)), regression.effects(point[size:])[0])
+
+    def _objective(self, totals: Totals, vector_l2: float) -> Objective:
+        return Objective(totals, self.l2, vector_l2, advantage_of(self.advantage) * PER_POINT)
+
+    def _choose(self, totals: Totals, levels: Levels) -> Trial:
+        fold = totals.columns["fold"]
+        folds = [(totals.where(fold != f), totals.where(fold == f)) for f in range(FOLDS)]
+        plain = [self._plain(train, levels) for train, _ in folds]
 
         def trial(k: int, vector_l2: float) -> Trial:
             gain = variance = 0.0
@@ -116,7 +132,7 @@ class BatchMElo(BradleyTerry):
                 fit = self._objective(train, vector_l2).solve(_widened(start, k), _ROUGH)
                 gain += (start.losses(test) - fit.losses(test)).sum()
                 # Were the cycles noise, each result would vary as the plain fit expects.
-                old, new = (s.logits(test.a, test.b, at_home(test.venue)) for s in (start, fit))
+                old, new = (s.logits(test.a, test.b, test.home) for s in (start, fit))
                 variance += (test.games * expit(old) * expit(-old) * (new - old) ** 2).sum()
             return Trial(gain, math.sqrt(variance), k, vector_l2)
 

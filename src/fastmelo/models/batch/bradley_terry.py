@@ -1,87 +1,83 @@
 """The order-free fit of the Elo curve."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, Unpack
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import ndtr
 
-from fastmelo.arrays import Codes, Floats
-from fastmelo.games.batch import Batch, Newcomers
-from fastmelo.games.fields import HOME
+from fastmelo.arrays import Array, Floats
+from fastmelo.errors import LogError, a_few, quoted
+from fastmelo.games.fields import EXTRA
+from fastmelo.games.parse.names import player_name, several
+from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import Log
-from fastmelo.models.base import PlayerModel
-from fastmelo.models.batch.pair_totals import PairCounter, Totals, at_home
-from fastmelo.models.batch.solver import Objective, Solution
+from fastmelo.models.batch.base import BatchModel
+from fastmelo.models.batch.covariance import Covariance, Noise, covariance_of
+from fastmelo.models.batch.pair_totals import PairCounter, Totals
+from fastmelo.models.batch.regression import Levels, Regression
+from fastmelo.models.batch.table_fit import TableFit
+from fastmelo.models.estimator import locked
 from fastmelo.models.parameters import DEFAULT_RATING, PER_POINT, Span, advantage_of, real
 from fastmelo.models.players import Players
 from fastmelo.models.storage.saved import Saved
 
-_FACTS = {
-    "games": int,
-    "dated": bool | None,
-    "skipped": dict,
-    "cycle_gain": float,
-    "mean_loss": float,
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_COVARIATES = 100  # each game holds a number for each, and they are all multiplied in pairs
 
 
-@dataclass(frozen=True)
-class Fit:
-    players: Players
-    solution: Solution
-    deviations: Floats
-    games: int
-    dated: bool | None
-    skipped: dict[str, int]
-    cycle_gain: float
-    mean_loss: float
+class Comparison(NamedTuple):
+    """What `BradleyTerry.compare` finds.
 
-    def estimates(self, numbers: Codes) -> Floats:
-        ratings = DEFAULT_RATING + self.solution.ratings[numbers] / PER_POINT
-        return np.column_stack((ratings, self.deviations[numbers] / PER_POINT))
+    Attributes
+    ----------
+    difference : float
+        The first player's rating less the second's.
+    deviation : float
+        The standard error of that difference.
+    superiority : float
+        The chance that the first is truly the stronger.
 
-    def expect(
-        self,
-        batch: Batch,
-        a: Codes,
-        b: Codes,
-        strangers: Newcomers,
-        draws: Floats | None = None,
-        estimates: Floats | None = None,
-    ) -> Floats:
-        solution = self.solution
-        if count := strangers.size:
-            vectors = np.pad(solution.vectors, ((0, count), (0, 0)))
-            solution = Solution(np.pad(solution.ratings, (0, count)), vectors, solution.advantage)
-        if estimates is not None:  # a stranger is anyone from the field
-            known = self.estimates(np.arange(self.players.size, dtype=np.int32))
-            stranger = np.tile([DEFAULT_RATING, known[:, 0].std()], (count, 1))
-            estimates[:] = np.vstack((known, stranger))[np.column_stack((a, b))]
-        home = at_home(batch.columns.get("neutral", np.array(HOME)))
-        return np.asarray(expit(solution.logits(a, b, home)))
+    Examples
+    --------
+    >>> import fastmelo as fm
+    >>> model = fm.BradleyTerry(l2=0).fit([("ann", "bo")] * 4, [1, 1, 1, 0])
+    >>> round(model.compare("ann", "bo").difference)
+    191
+    """
 
-    def rename(self, old: Any, new: Any) -> None:
-        self.players.rename(old, new)
-
-    def snapshot(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in (*_FACTS, "deviations")}
-        planes = self.solution.vectors.shape[1] // 2
-        return self.players.snapshot() | vars(self.solution) | own | {"planes": planes}
+    difference: float
+    deviation: float
+    superiority: float
 
 
-class BradleyTerry(PlayerModel):
+class Solved(NamedTuple):
+    regression: Regression
+    point: Floats
+    vectors: Floats
+    cycle_gain: float = 0.0  # the held-out loss that the cycles save
+
+
+class BradleyTerry(BatchModel[TableFit]):
     """The ratings that best explain all the games at once, for players who do not change.
 
-    Ratings are on the Elo scale, with mean 1500.
+    Ratings are on the Elo scale, with mean 1500 unless there are anchors. A whole-number weight
+    counts as that many games. Deviations allow for draws, and for the log's `group` if it has one.
 
     Parameters
     ----------
-    l2 : float
-        The precision of a Gaussian prior on each rating, in logits. It keeps an unbeaten player
-        finite.
+    l2 : float or "auto"
+        "auto" adds about two drawn games to each player, against those that it met, which keeps an
+        unbeaten player finite. A number is instead the precision of a Gaussian prior on each
+        rating, in logits; 0 gives the maximum-likelihood fit.
     advantage : float or "auto"
         As for `MElo`.
+    anchors : mapping, optional
+        Ratings that are given, by player. One sets the level of its group; several also bind the
+        gaps between them. Deviations are then against the anchors, and not the mean.
 
     Attributes
     ----------
@@ -89,8 +85,10 @@ class BradleyTerry(PlayerModel):
         The names, in the order they were first rated.
     ratings_ : ndarray
         The rating of each of `players_`.
-    advantage_ : float
-        The first player's advantage in rating points, given or learned.
+    advantage_, advantage_deviation_ : float
+        The first player's advantage in rating points, given or learned, and its standard error.
+    coef_, coef_deviation_ : Series
+        The rating points that one unit of each covariate is worth, and their standard errors.
     components_ : ndarray of int
         For each player, the number of its group of players linked by games.
     n_players_, n_games_ : int
@@ -105,56 +103,219 @@ class BradleyTerry(PlayerModel):
     array([1595., 1405.])
     """
 
-    _has_deviations = True
+    _has_rank_ranges = True
     _uses_folds = False
     _search = {"l2": Span(0.01, 30)}, 2
-    _state: Fit | None = None
 
-    def __init__(self, l2: float = 0.25, advantage: float | str = "auto") -> None:
+    def __init__(
+        self,
+        l2: float | str = "auto",
+        advantage: float | str = "auto",
+        anchors: Mapping[Any, float] | None = None,
+    ) -> None:
         self.l2 = l2
         self.advantage = advantage
+        self.anchors = anchors
 
-    def _fit(self, log: Log) -> None:
-        self._check()
-        counter = PairCounter(self._uses_folds)
-        totals = counter.count(log.batches())
-        solution, gain = self._solve(totals)
-        objective = self._objective(totals)
-        counter.players.warn_of_groups()
-        parts = counter.players, solution.centred(), objective.deviations(solution)
-        loss = float(solution.losses(totals).sum() / max(totals.games.sum(), 1e-300))
-        self._state = Fit(*parts, counter.games, counter.dated, log.skipped, gain, loss)
+    @locked
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        covariates: Iterable[str] | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> Self:
+        """Forget everything, and learn from a log. If that fails, the model is as it was.
+
+        Parameters
+        ----------
+        X : log
+            Anything that `read_games` takes, or pairs of players.
+        y : array-like, optional
+            Each first player's score. If `X` has results too they must agree; `score=` overrules.
+        sample_weight : array-like, optional
+            The name that scikit-learn uses for `weight`.
+        covariates : list of str, optional
+            Columns of numbers that may favour the first player, such as how much longer its answer
+            was. The ratings are then those with every covariate at 0. `predict` uses the columns
+            where its log has them.
+        **options
+            See `ReadOptions`.
+
+        Returns
+        -------
+        self
+            The fitted model.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> log = {"a": ["ann"] * 4, "b": ["bo"] * 4, "score": [1, 0, 1, 0], "x": [2, 1, -1, -2]}
+        >>> fm.BradleyTerry(l2=0).fit(log, covariates=["x"]).coef_.round().to_dict()
+        {'x': 73.0}
+        """
+        names = covariate_names(covariates)
+        self._fit(self._open(X, y, sample_weight, options).variant(extras=names), names)
+        return self
 
     @property
-    def advantage_(self) -> float:
-        """The first player's advantage in rating points, given or learned."""
-        return self._fitted().solution.advantage / PER_POINT
+    def coef_(self) -> "pd.Series[float]":
+        """The rating points that one unit of each covariate is worth to the first player."""
+        return self._effects(0, "coef")
+
+    @property
+    def coef_deviation_(self) -> "pd.Series[float]":
+        """The standard error of each of `coef_`."""
+        return self._effects(1, "deviation")
+
+    @locked
+    def compare(self, a: Any, b: Any) -> Comparison:
+        """Find how much stronger one player is than another, and how surely.
+
+        Two players who met often are known against each other better than their own deviations
+        suggest.
+
+        Parameters
+        ----------
+        a, b : str or int
+            Two players that games link, directly or through others, or that anchors do.
+
+        Returns
+        -------
+        Comparison
+            `difference`, `deviation` and `superiority`.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> model = fm.BradleyTerry().fit([("ann", "bo")] * 2, [1, 0], weight=[60, 40])
+        >>> round(model.compare("ann", "bo").superiority, 2)
+        0.98
+        """
+        found = Comparison(*(float(m[0, 1]) for m in self._compared(self._numbers([a, b]))))
+        if math.isnan(found.difference):
+            raise LogError(
+                f"no chain of games links {quoted(a)} to {quoted(b)}; add a game between their"
+                " groups, or give each group an anchor"
+            )
+        return found
+
+    @locked
+    def superiority(self, players: Iterable[Any] | None = None) -> "pd.DataFrame":
+        """Find the chance that each player is truly stronger than each other.
+
+        Parameters
+        ----------
+        players : list, optional
+            Up to 20,000 players; by default, all.
+
+        Returns
+        -------
+        DataFrame
+            For each row's player against each column's; NaN where nothing links the two.
+
+        Examples
+        --------
+        >>> import fastmelo as fm
+        >>> model = fm.BradleyTerry().fit([("ann", "bo")] * 2, [1, 0], weight=[60, 40])
+        >>> model.superiority().round(2)
+              ann    bo
+        ann  0.50  0.98
+        bo   0.02  0.50
+        """
+        numbers = self._numbers(players)
+        return self._labelled(self._compared(numbers)[2], numbers)
+
+    def _compared(self, numbers: Array) -> tuple[Floats, Floats, Floats]:
+        fit = self._fitted()
+        groups = np.where(fit.anchored, -1, fit.players.components())[numbers]
+        gaps = np.subtract.outer(fit.ratings[numbers], fit.ratings[numbers]) / PER_POINT
+        gaps[np.not_equal.outer(groups, groups)] = np.nan
+        deviations = np.sqrt(fit.covariance.of_differences(numbers)) / PER_POINT
+        return gaps, deviations, ndtr(gaps / np.maximum(deviations, 1e-100))
+
+    @locked
+    def _effects(self, column: int, name: str) -> "pd.Series[float]":
+        import pandas as pd
+
+        fit = self._fitted()
+        return pd.Series(fit.effects[:, column] / PER_POINT, fit.covariates, name=name)
+
+    def _fit(self, log: Log, covariates: tuple[str, ...] = ()) -> None:
+        self._check()
+        counter = PairCounter(self._uses_folds)
+        totals = counter.count(log.batches()).with_covariates(covariates)
+        levels = self._levels(counter.players)
+        regression, point, vectors, gain = self._solve(totals, levels)
+        expected, size = np.empty(len(totals.a)), totals.players
+        regression.problem.design.expect(point, expected)
+        covariance = covariance_of(regression, Noise(regression, expected))
+        of_features = Covariance(covariance.own[size:], covariance.factor[size:]).variances()
+        advantages, effects = zip(
+            *map(regression.effects, (point[size:], np.sqrt(of_features))), strict=True
+        )
+        counter.players.warn_of_groups()
+        self._state = TableFit(
+            *TableFit.facts_of(counter, log, totals, expected),
+            *advantages,
+            ratings=levels.placed(point[:size]),
+            vectors=vectors,
+            covariance=Covariance(covariance.own[:size], covariance.factor[:size]),
+            anchored=levels.anchored,
+            covariates=list(covariates),
+            effects=np.column_stack(effects),
+            cycle_gain=gain,
+        )
 
     def _check(self) -> None:
-        real("l2", self.l2, 0), advantage_of(self.advantage)
+        if not (isinstance(self.l2, str) and self.l2 == "auto"):
+            real("l2", self.l2, 0)
+        advantage_of(self.advantage)
+        if self.anchors is not None and not hasattr(self.anchors, "items"):
+            raise ValueError(f"anchors must map players to ratings, not {quoted(self.anchors)}")
 
-    def _objective(self, totals: Totals, vector_l2: float = 1) -> Objective:
-        """What the fit minimises."""
-        return Objective(totals, self.l2, vector_l2, advantage_of(self.advantage) * PER_POINT)
+    def _levels(self, players: Players) -> Levels:
+        anchors = {
+            players.find(name): PER_POINT
+            * (real(f"the anchor of {quoted(player_name(name))}", rating) - DEFAULT_RATING)
+            for name, rating in (() if self.anchors is None else self.anchors.items())
+        }
+        return Levels(players.components(), anchors)
 
-    def _solve(self, totals: Totals) -> tuple[Solution, float]:
-        """The solution, and the held-out loss that its cycles save."""
-        return self._objective(totals).solve(), 0.0
+    def _regression(
+        self, totals: Totals, levels: Levels, offsets: Floats | None = None
+    ) -> Regression:
+        advantage = advantage_of(self.advantage) * PER_POINT
+        return Regression(totals, levels, self.l2, advantage, offsets)
+
+    def _solve(self, totals: Totals, levels: Levels) -> Solved:
+        regression = self._regression(totals, levels)
+        return Solved(regression, regression.solve(), np.empty((totals.players, 0)))
 
     def _reading(self, fitted: bool) -> dict[str, Any]:
-        return {"uses": ("group",), "dated": self._fitted().dated if fitted else None}
-
-    def _fitted(self) -> Fit:
-        if self._state is None:
-            raise self._not_fitted()
-        return self._state
-
-    def _has_state(self) -> bool:
-        return self._state is not None
+        names = tuple(self._fitted().covariates) if fitted else ()
+        optional = {"extras": names, "may_lack": tuple(EXTRA + name for name in names)}
+        return super()._reading(fitted) | (optional if names else {})
 
     def _restore(self, saved: Saved) -> None:
-        size = (players := Players.restore(saved)).size
-        ratings, deviations = (saved.array(name, float, size) for name in ("ratings", "deviations"))
-        vectors = saved.array("vectors", float, size, 2 * saved.value("planes", int))
-        solution = Solution(ratings, vectors, saved.value("advantage", float))
-        self._state = Fit(players, solution, deviations, **saved.values(_FACTS))
+        self._state = TableFit.restore(saved)
+
+
+def covariate_names(covariates: Iterable[str] | None) -> tuple[str, ...]:
+    names = () if covariates is None else tuple(several(covariates))
+    if not all(isinstance(name, str) for name in names):
+        raise LogError("covariates= takes the names of columns of the log")
+    if len(names) > MAX_COVARIATES:
+        raise LogError(f"{len(names):,} covariates are too many; the limit is {MAX_COVARIATES}")
+    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise LogError(f"covariates= names {a_few(twice)} twice")
+    return names
+
+
+def with_covariates(model: object, names: tuple[str, ...]) -> dict[str, Any]:
+    """The keywords that give these to the `fit` of any model."""
+    if names and not isinstance(model, BradleyTerry):
+        raise ValueError(f"{type(model).__name__} takes no covariates; BradleyTerry does")
+    return {"covariates": names} if names else {}

@@ -1,170 +1,176 @@
-"""The most probable ratings and vectors, given pair totals and Gaussian priors. In logits."""
+"""The most probable ratings, by Newton's method. In logits.
 
-import copy
+A step is found by conjugate gradients or, for few players with many games, from the whole matrix.
+"""
+
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.special import expit
+from scipy import linalg, sparse
+from scipy.linalg.blas import daxpy
 
+from fastmelo._core.batch import chains
+from fastmelo._core.batch.design import Design
 from fastmelo.arrays import Array, Floats
-from fastmelo.models.batch.pair_totals import Totals, at_home
+from fastmelo.errors import LogError
 from fastmelo.models.blas import one_blas_thread
-from fastmelo.models.cycles import rotated
+from fastmelo.parallel import in_order
 
-MIN_L2 = 1e-9  # with l2=0, still enough to pin the mean and keep an unbeaten player finite
-ADVANTAGE_L2 = 1e-3  # too faint to matter, unless the first player has never won
-MAX_EXACT_PLAYERS = 2000  # for the full covariance; beyond, its diagonal is approximated
-_SLICE = 1 << 16  # entries at a time, to stay in cache
+_MAX_STEPS = 200  # an unbeaten player climbs a logit a step, and takes about thirty
+_SHARED_ENTRIES = 1 << 19  # from here two threads pay; always two, for the same bits anywhere
+_FACTORING_COST = 2000  # multiplications in a factoring that take as long as an entry's products
+_ROUGH_STEP = 0.03  # of its gain that a step may miss; the next one mends it
+_JITTER = 1e-13  # keeps a matrix positive definite through rounding
+_NO_FIT = (
+    'the fit did not converge: the games leave some ratings all but free; use l2="auto", or rate'
+    " the well-linked players alone"
+)
+
+
+class Slope(NamedTuple):
+    """The objective around one point."""
+
+    value: float
+    gradient: Floats
+    diagonal: Floats  # of the Hessian, without the links
+    curvature: Floats  # of each entry
 
 
 @dataclass(frozen=True)
-class Solution:
-    ratings: Floats
-    vectors: Floats
-    advantage: float
+class Problem:
+    """The log loss of the entries, plus Gaussian priors on the parameters."""
 
-    def logits(self, a: Array, b: Array, home: Floats | float) -> Floats:
-        leads: Floats = self.ratings.take(a) - self.ratings.take(b) + self.advantage * home
-        if self.vectors.shape[1]:
-            turned = rotated(self.vectors.take(a, axis=0))
-            leads += np.einsum("ij,ij->i", turned, self.vectors.take(b, axis=0))
-        return leads
+    design: Design
+    games: Floats
+    points: Floats
+    pull: Floats  # each parameter's precision about 0
+    fixed: Array = field(default_factory=lambda: np.empty(0, np.intp))  # these stay as they start
+    links: Floats | None = None  # the precision that ties each parameter to the next
 
-    def losses(self, totals: Totals) -> Floats:
-        """The log loss of each entry."""
-        logits = self.logits(totals.a, totals.b, at_home(totals.venue))
-        losses: Floats = totals.games * np.logaddexp(0, logits) - totals.points * logits
-        return losses
+    def summed(self, kernel: Callable[..., Any], columns: int, *given: Any) -> tuple[Floats, Any]:
+        """Run one of the design's passes over all entries: its output, and what it returns."""
 
-    def centred(self) -> "Solution":
-        """The same predictions, with whatever the vectors say of strength moved to the ratings."""
-        mean = self.vectors.mean(axis=0)
-        vectors = self.vectors - mean
-        ratings = self.ratings + (rotated(vectors) * mean).sum(axis=1)
-        return Solution(ratings - ratings.mean(), vectors, self.advantage)
+        def run(span: tuple[int, int]) -> tuple[Floats, Any]:
+            out = np.zeros((self.design.size, columns))
+            return out, kernel(*given, out, *span) or 0.0
 
+        if (entries := self.design.entries) < _SHARED_ENTRIES:
+            return run((0, entries))
+        (out, first), (other, second) = in_order(run, [(0, entries // 2), (entries // 2, entries)])
+        out += other
+        return out, first + second
 
-class Objective:
-    """The penalised log loss, as a function of all parameters in one flat array."""
+    def slope(self, point: Floats) -> Slope:
+        curvature = np.empty(self.design.entries)
+        sums, loss = self.summed(self.design.evaluate, 2, point, self.games, self.points, curvature)
+        gradient = np.zeros(len(point))
+        chains.add_prior(self.pull, self.links, point[:, None], gradient)
+        value = loss + gradient @ point / 2
+        gradient += sums[:, 0]
+        gradient[self.fixed] = 0
+        return Slope(value, gradient, sums[:, 1] + self.pull, curvature)
 
-    def __init__(self, totals: Totals, l2: float, vector_l2: float, advantage: float) -> None:
-        self.totals = totals if (totals.a != totals.b).all() else totals.where(totals.a != totals.b)
-        self.l2, self.vector_l2 = max(l2, MIN_L2), vector_l2
-        self.learns_advantage = math.isnan(advantage) and totals.sided
-        self.fixed_advantage = 0.0 if math.isnan(advantage) else advantage
-        self.home = at_home(self.totals.venue)
+    def diagonal(self, values: Floats) -> Floats:
+        """That of the entries' outer products, each times its value."""
+        design = self.design
+        nodes = sum(np.bincount(side, values, design.size) for side in (design.a, design.b))
+        sums = np.asarray(nodes, float)
+        sums[design.nodes :] = np.einsum("i,ij,ij->j", values, design.features, design.features)
+        return sums
+
+    def gram(self, values: Floats, diagonal: Floats) -> Floats:
+        """Dense: the entries' outer products, each times its value, and a diagonal."""
+        half = self.summed(self.design.gram, self.design.size, values)[0]
+        matrix = half + half.T
+        np.fill_diagonal(matrix, (matrix.diagonal() + diagonal) * (1 + _JITTER))
+        return matrix
+
+    def factored(self, curvature: Floats) -> Any:
+        """The Hessian, for `cho_solve`. A fixed parameter is cut off from the others."""
+        hessian = self.gram(curvature, self.pull)
+        hessian[self.fixed] = hessian[:, self.fixed] = 0
+        hessian[self.fixed, self.fixed] = 1
+        return linalg.cho_factor(hessian, overwrite_a=True, check_finite=False)
+
+    def matrix(self) -> sparse.csr_array:
+        """From the parameters to each entry's logit."""
+        design, ones = self.design, np.ones(self.design.entries)
+        features = np.broadcast_to(np.arange(design.nodes, design.size), design.features.shape)
+        values = np.column_stack((ones, -ones, design.features)).ravel()
+        columns = np.column_stack((design.a, design.b, features)).ravel()
+        starts = np.arange(0, len(values) + 1, design.width + 2)
+        return sparse.csr_array((values, columns, starts), (design.entries, design.size))
 
     @one_blas_thread()
-    def solve(self, start: Solution | None = None, tolerance: float = 1e-15) -> Solution:
-        size = self.totals.players
-        start = start or Solution(np.zeros(size), np.empty((size, 0)), 0.0)
-        # Scaling by the curvature lets one step size suit both busy and occasional players.
-        information = self.by_player(self.totals.games, 1) / 5  # p(1 - p) of a usual game
-        of_vectors = np.repeat(information / 2 + self.vector_l2, start.vectors.shape[1])
-        of_advantage = self.totals.games @ self.home / 5 + ADVANTAGE_L2
-        scale = 1 / np.sqrt(np.concatenate((information + self.l2, of_vectors, [of_advantage])))
-
-        def scaled(point: Floats) -> tuple[float, Floats]:
-            value, gradient = self._evaluate(self._unpack(point * scale))
-            return value, gradient * scale
-
-        first = np.concatenate((start.ratings, start.vectors.ravel(), [start.advantage])) / scale
+    def solve(
+        self, start: Floats, tolerance: float = 0, report: Callable[[float], None] | None = None
+    ) -> Floats:
+        """`tolerance` is a gain in log loss not worth a step; `report` gets the share done."""
         # Millions of entries are known to far less than the last digits that a few are polished to.
-        ftol = max(tolerance, 1e-17 * len(self.home))
-        options = {"maxiter": 2000, "ftol": ftol, "gtol": 1e-7, "maxcor": 8}
-        found = optimize.minimize(scaled, first, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
-        return self._unpack(found.x * scale)
+        tolerance = max(tolerance, 1e-16 * self.design.entries**2, 1e-11)
+        point, first = start.copy(), None
+        slope = self.slope(point)
+        for _ in range(_MAX_STEPS):
+            value, step = slope.value, self._step(slope)
+            if (gain := slope.gradient @ step) < tolerance:
+                return np.asarray(point - step)
+            first = first or gain
+            if report is not None:
+                report(max(math.log(first / gain) / math.log(2 * first / tolerance), 0))
+            point -= step
+            del slope  # with millions of nodes, two do not fit in memory
+            # Halve a step that gains under a hundredth of its promise, allowing for rounding.
+            slope, slack = self.slope(point), 1e-11 * (1 + abs(value))
+            while slope.value > value - gain / 100 + slack:
+                step /= 2
+                point += step
+                slope, gain = self.slope(point), gain / 2
+        raise LogError(_NO_FIT)
 
-    def by_player(self, values: Floats, sign: int) -> Floats:
-        """Sums over each player's entries, with this sign where it is the second player."""
-        totals = self.totals
-        first, second = (np.bincount(side, values, totals.players) for side in (totals.a, totals.b))
-        return np.asarray(first + sign * second, float)
+    def _step(self, slope: Slope) -> Floats:
+        if self.links is None and self.design.size**3 < _FACTORING_COST * self.design.entries:
+            return np.asarray(linalg.cho_solve(self.factored(slope.curvature), slope.gradient))
+        return self.divided(slope, slope.gradient[:, None], share=_ROUGH_STEP)[:, 0]
 
-    def matrix(self, values: Floats) -> sparse.coo_array:
-        """A value for each entry, summed by ordered pair."""
-        totals = self.totals
-        return sparse.coo_array((values, (totals.a, totals.b)), (totals.players,) * 2)
+    def divided(self, slope: Slope, right: Floats, share: float = 0, amount: float = 0) -> Floats:
+        """The inverse Hessian times each column of `right`, by conjugate gradients.
 
-    def with_totals(self, games: Floats, points: Floats) -> "Objective":
-        """The same pairs and priors, with other results."""
-        other = copy.copy(self)
-        other.totals = replace(self.totals, games=games, points=points)
-        return other
+        The preconditioner is each player's own chain. The columns are solved as one long vector.
+        It stops when all but this `share`, or this `amount`, of `right @ result` has been found.
+        """
+        shape, links = right.shape, self.links
+        pivots = 1 / slope.diagonal if links is None else slope.diagonal.copy()
+        if links is not None:
+            chains.factor(links, pivots)
+        pivots[self.fixed] = 0
 
-    def prior(self) -> Floats:
-        """The precision of each rating, then of the advantage."""
-        return np.append(np.full(self.totals.players, self.l2), ADVANTAGE_L2)
+        def precondition(out: Floats) -> float:
+            if links is None:
+                np.multiply(rest.reshape(shape), pivots[:, None], out.reshape(shape))
+            else:
+                chains.solve(links, pivots, rest, out)
+            return float(rest @ out)
 
-    def design(self) -> sparse.csr_array:
-        """From the ratings and the advantage to each entry's logit."""
-        a, b, size = self.totals.a, self.totals.b, self.totals.players
-        values = np.column_stack((np.ones(len(a)), -np.ones(len(a)), self.home)).ravel()
-        columns = np.column_stack((a, b, np.full(len(a), size))).ravel()
-        return sparse.csr_array(
-            (values, columns, np.arange(0, len(values) + 1, 3)), (len(a), size + 1)
-        )
-
-    def hessian(self, solution: Solution) -> Floats:
-        """Dense, by the ratings and the advantage."""
-        design, size = self.design(), self.totals.players
-        hessian: Floats = (design.T @ (design * self._information(solution)[:, None])).toarray()
-        if not self.learns_advantage:
-            hessian[-1] = hessian[:, -1] = 0
-        hessian[:-1, :-1] += 1 / size  # pins the mean rating, which the games say nothing of
-        return hessian + np.diag(self.prior())
-
-    @one_blas_thread()
-    def deviations(self, solution: Solution) -> Floats:
-        """The standard error of each rating against the mean of all."""
-        if self.totals.players > MAX_EXACT_PLAYERS:
-            return 1 / np.sqrt(self.by_player(self._information(solution), 1) + self.l2)
-        covariance = np.linalg.inv(self.hessian(solution))[:-1, :-1]
-        variances: Floats = np.maximum(covariance.diagonal() - covariance.mean(), 0)
-        return np.sqrt(variances)
-
-    def _information(self, solution: Solution) -> Floats:
-        expected = expit(solution.logits(self.totals.a, self.totals.b, self.home))
-        information: Floats = self.totals.games * expected * (1 - expected)
-        return information
-
-    def _skew_product(self, values: Floats, turned: Floats) -> Any:
-        size = self.totals.players
-        if size * size > 4 * len(values) + 10_000:
-            matrix: Any = self.matrix(values)
-            return matrix.T @ turned - matrix @ turned
-        cells = self.totals.a.astype(np.intp) * size + self.totals.b
-        matrix = np.bincount(cells, values, size * size).reshape(size, size)
-        return (matrix.T - matrix) @ turned
-
-    def _unpack(self, point: Floats) -> Solution:
-        size = self.totals.players
-        advantage = float(point[-1]) if self.learns_advantage else self.fixed_advantage
-        return Solution(point[:size], point[size:-1].reshape(size, -1), advantage)
-
-    def _evaluate(self, solution: Solution) -> tuple[float, Floats]:
-        totals, ratings, vectors = self.totals, solution.ratings, solution.vectors
-        excess, value = np.empty(len(totals.a)), 0.0
-        for start in range(0, len(excess), _SLICE):
-            part = slice(start, start + _SLICE)
-            logits = solution.logits(totals.a[part], totals.b[part], self.home[part])
-            games, points = totals.games[part], totals.points[part]
-            # Beyond -500 the exponential would overflow, and the loss is a straight line.
-            inverse = 1 + np.exp(-np.maximum(logits, -500))
-            value += float((games * np.log(inverse) + (games - points) * logits).sum())
-            if logits.min() < -500:
-                value += float((games * np.maximum(-500 - logits, 0)).sum())
-            excess[part] = games / inverse - points
-        value += (self.l2 * (ratings**2).sum() + self.vector_l2 * (vectors**2).sum()) / 2
-        by_vectors = self.vector_l2 * vectors
-        if vectors.shape[1]:
-            by_vectors += self._skew_product(excess, rotated(vectors))
-        by_advantage = 0.0
-        if self.learns_advantage:
-            value += ADVANTAGE_L2 * solution.advantage**2 / 2
-            by_advantage = (excess * self.home).sum() + ADVANTAGE_L2 * solution.advantage
-        by_ratings = self.by_player(excess, -1) + self.l2 * ratings
-        return value, np.concatenate((by_ratings, by_vectors.ravel(), [by_advantage]))
+        rest, found, direction = right.flatten(), np.zeros(right.size), np.empty(right.size)
+        left, total = precondition(direction), 0.0
+        # In exact arithmetic it ends within as many rounds as there are parameters.
+        for rounds in range(1, 10 * len(right) + 100):
+            if left < 1e-200:
+                return found.reshape(shape)
+            columns = direction.reshape(shape)
+            bent = self.summed(self.design.multiply, shape[1], slope.curvature, columns)[0].ravel()
+            chains.add_prior(self.pull, links, columns, bent)
+            length = left / (direction @ bent)
+            daxpy(direction, found, a=length)
+            # Along a ladder the residual is small long before the end. The gains tell the truth:
+            # at their slowest they fall as 1/rounds², which leaves `rounds` times the last.
+            total += length * left
+            if rounds * length * left < share * total + amount:
+                return found.reshape(shape)
+            daxpy(bent, rest, a=-length)
+            left, before = precondition(bent), left
+            direction = daxpy(direction, bent, a=left / before)
+        raise LogError(_NO_FIT)

@@ -96,6 +96,15 @@ def _to_format_2(stored: dict[str, Any], kinds: set[str]) -> dict[str, Any]:
     state["last_played"] = named("last_played", float, players)
     if "BradleyTerry" in kinds:
         state["planes"] = old.value("vectors", np.ndarray).shape[1] // 2
+        state |= {  # it had no covariates, anchors or covariances
+            "own_variances": old.array("deviations", float, players) ** 2,
+            "factors": 0,
+            "factor": np.empty((players, 0), np.float32),
+            "anchored": np.zeros(players, bool),
+            "covariates": [],
+            "effects": np.empty((0, 2)),
+            "advantage_deviation": math.nan,
+        }
         return stored | {"state": {"cycle_gain": 0.0, "mean_loss": math.log(2)} | state}
     width = old.value("rows", np.ndarray).shape[-1]
     row, shared = _structs_of_format_1(kinds, stored["params"], width)
@@ -133,6 +142,8 @@ def _params_of_format_1(params: dict[str, Any], kinds: set[str], state: Any) -> 
     from fastmelo.models.online.periods import Periods
 
     params = dict(params)
+    if "BradleyTerry" in kinds and "BatchMElo" not in kinds:
+        params["anchors"] = None
     if "Glicko2" in kinds:
         timeless = state.get("dated") and params["period"] is None
         params["periods_per_day"] = 0 if timeless else 0.21436

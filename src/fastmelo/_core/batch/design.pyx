@@ -1,0 +1,185 @@
+"""The passes over a log that an order-free fit is made of."""
+from libc.math cimport log, sqrt
+from libc.stdint cimport int32_t, uint64_t
+
+from fastmelo._core.maths cimport inverse_chance, linear_loss, logistic, scramble
+
+cdef extern from "cpu.h" nogil:
+    void fm_prefetch(const void* address)
+
+cdef enum:
+    _LANES = 8  # right-hand sides solved together: a cache line of each rating
+    AHEAD = 24  # entries; about one trip to memory
+
+LANES = _LANES
+
+
+cdef class Design:
+    """An entry's logit is `point[a] - point[b] + features @ point[nodes:]`.
+
+    A method that takes `start` and `stop` adds what those entries contribute to its output.
+    """
+
+    cdef const int32_t[::1] _a, _b
+    cdef const double[:, ::1] _features
+    cdef readonly object a, b, features
+    cdef readonly Py_ssize_t nodes, width, size, entries
+
+    def __init__(self, a, b, features, Py_ssize_t nodes):
+        self._a, self._b, self._features = self.a, self.b, self.features = a, b, features
+        if not len(a) == len(b) == len(features):
+            raise ValueError("columns differ in length")
+        if len(a) and not 0 <= min(a.min(), b.min()) <= max(a.max(), b.max()) < nodes:
+            raise ValueError("a player's number is out of range")
+        self.nodes, self.width, self.entries = nodes, self._features.shape[1], len(a)
+        self.size = nodes + self.width
+
+    def __reduce__(self):
+        return Design, (self.a, self.b, self.features, self.nodes)
+
+    cdef check(self, sizes, entries, Py_ssize_t start=0, Py_ssize_t stop=0):
+        if {*sizes} != {self.size} or {*entries} != {self.entries} or not (
+                0 <= start <= stop <= self.entries):
+            raise ValueError("an array does not suit the design")
+
+    cdef inline double logit(self, Py_ssize_t i, const double* point) noexcept nogil:
+        cdef double lead = point[self._a[i]] - point[self._b[i]]
+        cdef Py_ssize_t j
+        for j in range(self.width):
+            lead += self._features[i, j] * point[self.nodes + j]
+        return lead
+
+    cdef inline void fetch(self, Py_ssize_t i, const double* rows, int lanes) noexcept nogil:
+        i = min(i + AHEAD, self.entries - 1)
+        fm_prefetch(rows + <Py_ssize_t>self._a[i] * lanes)
+        fm_prefetch(rows + <Py_ssize_t>self._b[i] * lanes)
+
+    cdef inline void spread(
+        self, Py_ssize_t i, const double* amounts, double* out, int lanes
+    ) noexcept nogil:
+        """Add the entry's row of the design, times an amount in each lane."""
+        cdef double* first = out + <Py_ssize_t>self._a[i] * lanes
+        cdef double* second = out + <Py_ssize_t>self._b[i] * lanes
+        cdef Py_ssize_t j, lane
+        for lane in range(lanes):
+            first[lane] += amounts[lane]
+        for lane in range(lanes):
+            second[lane] -= amounts[lane]
+        for j in range(self.width):
+            for lane in range(lanes):
+                out[(self.nodes + j) * lanes + lane] += self._features[i, j] * amounts[lane]
+
+    def expect(self, const double[::1] point not None, double[::1] out not None):
+        """Write each entry's expected score."""
+        self.check([point.shape[0]], [out.shape[0]])
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.entries):
+                self.fetch(i, &point[0], 1)
+                out[i] = logistic(self.logit(i, &point[0]))
+
+    def evaluate(
+        self, const double[::1] point not None, const double[::1] games not None,
+        const double[::1] points not None, double[::1] curvature not None,
+        double[:, ::1] out not None, Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """Return the log loss, and write each entry's curvature.
+
+        `out` has two columns: the gradient, and the diagonal of the Hessian.
+        """
+        self.check([point.shape[0], out.shape[0] * (out.shape[1] == 2)],
+                   [games.shape[0], points.shape[0], curvature.shape[0]], start, stop)
+        cdef Py_ssize_t i, j
+        cdef double lead, inverse, p, excess, bend, x, loss = 0
+        with nogil:
+            for i in range(start, stop):
+                self.fetch(i, &point[0], 1)
+                self.fetch(i, &out[0, 0], 2)
+                lead = self.logit(i, &point[0])
+                inverse = inverse_chance(lead)
+                p = 1 / inverse
+                loss += games[i] * (log(inverse) + linear_loss(lead, 0)) - points[i] * lead
+                excess = games[i] * p - points[i]
+                curvature[i] = bend = games[i] * p * (1 - p)
+                out[self._a[i], 0] += excess
+                out[self._a[i], 1] += bend
+                out[self._b[i], 0] -= excess
+                out[self._b[i], 1] += bend
+                for j in range(self.width):
+                    x = self._features[i, j]
+                    out[self.nodes + j, 0] += excess * x
+                    out[self.nodes + j, 1] += bend * x * x
+        return loss
+
+    cdef inline void multiply_lanes(
+        self, const double* values, const double* x, double* out, Py_ssize_t start,
+        Py_ssize_t stop, int lanes,
+    ) noexcept nogil:
+        cdef double[_LANES] leads
+        cdef Py_ssize_t i, j, lane
+        for i in range(start, stop):
+            self.fetch(i, x, lanes)
+            self.fetch(i, out, lanes)
+            for lane in range(lanes):
+                leads[lane] = (x[<Py_ssize_t>self._a[i] * lanes + lane]
+                               - x[<Py_ssize_t>self._b[i] * lanes + lane])
+            for j in range(self.width):
+                for lane in range(lanes):
+                    leads[lane] += self._features[i, j] * x[(self.nodes + j) * lanes + lane]
+            for lane in range(lanes):
+                leads[lane] *= values[i]
+            self.spread(i, leads, out, lanes)
+
+    def multiply(
+        self, const double[::1] values not None, const double[:, ::1] x not None,
+        double[:, ::1] out not None, Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """`X' diag(values) X x`, for one column or for LANES."""
+        self.check([x.shape[0], out.shape[0]], [values.shape[0]], start, stop)
+        if out.shape[1] != x.shape[1] or x.shape[1] not in (1, _LANES):
+            raise ValueError("an array does not suit the design")
+        with nogil:
+            if x.shape[1] == 1:
+                self.multiply_lanes(&values[0], &x[0, 0], &out[0, 0], start, stop, 1)
+            else:
+                self.multiply_lanes(&values[0], &x[0, 0], &out[0, 0], start, stop, _LANES)
+
+    def gram(
+        self, const double[::1] values not None, double[:, ::1] out not None, Py_ssize_t start,
+        Py_ssize_t stop,
+    ):
+        """Half of `X' diag(values) X`: the whole is the result plus its transpose."""
+        self.check([out.shape[0], out.shape[1]], [values.shape[0]], start, stop)
+        cdef Py_ssize_t i, j, k, a, b, nodes = self.nodes
+        cdef double value, x
+        with nogil:
+            for i in range(start, stop):
+                a, b, value = self._a[i], self._b[i], values[i]
+                out[a, a] += value / 2
+                out[b, b] += value / 2
+                out[a, b] -= value
+                for j in range(self.width):
+                    x = value * self._features[i, j]
+                    out[nodes + j, a] += x
+                    out[nodes + j, b] -= x
+                    out[nodes + j, nodes + j] += x * self._features[i, j] / 2
+                    for k in range(j):
+                        out[nodes + j, nodes + k] += x * self._features[i, k]
+
+    def shake(
+        self, const double[::1] values not None, uint64_t seed, double[:, ::1] out not None,
+        Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """LANES random vectors whose covariance is `X' diag(values) X`."""
+        self.check([out.shape[0] * (out.shape[1] == _LANES)], [values.shape[0]], start, stop)
+        cdef double[_LANES] amounts
+        cdef double size
+        cdef uint64_t bits
+        cdef Py_ssize_t i, lane
+        with nogil:
+            for i in range(start, stop):
+                self.fetch(i, &out[0, 0], _LANES)
+                bits, size = scramble(scramble(seed + 1) + i), sqrt(values[i])
+                for lane in range(_LANES):
+                    amounts[lane] = size * (<int>(bits >> lane & 1) * 2 - 1)
+                self.spread(i, amounts, &out[0, 0], _LANES)
