@@ -9,6 +9,10 @@ NO_CONTESTS = (
     "teams, and games of more than two sides, are rated by MElo, or by Elo with a constant K and no"
     " periods, margins or seasons; read_contests reads them"
 )
+NO_ORDER = (
+    "the log counts each pair's wins and losses, so the order of the games is unknown; fit"
+    " BradleyTerry or BatchMElo, which need none"
+)
 ONLY_DUELS = "this takes games of two single players; for contests, use predict or evaluate"
 
 

@@ -230,7 +230,7 @@ def test_blank_winners_among_played_games():
         (log("p1,p2,p3,p4,result", "x,y,1", "y,x,0", "x,y,1"), "teams"),
         (log("red_1,red_2,blue_1,blue_2,winner", "x,y,red", "y,x,red", "x,y,blue"), "teams"),
         (log("winner,loser,winner_partner,loser_partner", "x,y", "y,x", "x,y"), "teams"),
-        (log("p1,p2,wins,draws,losses", "9,1,0", "3,3,4", "0,0,1"), "counts of games"),
+        (log("p1,p2,x,draws,losses", "9,1,0", "3,3,4", "0,0,1"), "counts of games"),
         ("p1,p2,score\n" + "ida,jo,11-4\n" * 10, "score=True"),
         ("winner,loser\nida,jo\nDraw,Draw\n", "line 3: a result in place of a player"),
         ("winner,age,loser\nida,30,jo\njo,29,5,kit\n", "line 3: more fields"),

@@ -44,7 +44,8 @@ def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
 def _pre_game_outcomes(model: Any, games: Games, first: int) -> tuple[Floats, Floats]:
     """As `pre_game`, with the three chances too."""
     if isinstance(model, OnlineModel):
-        draws, expected = model.clone()._fit_traced(open_log(games, None, {}), "draws")[first:].T
+        log = open_log(games, None, {}, needs_order=True)
+        draws, expected = model.clone()._fit_traced(log, "draws")[first:].T
     else:
         expected = refitted(model, games, first)
         draws = running_draws(expected, games.score, games.weight)
@@ -137,6 +138,11 @@ def evaluate(
     first = _first(warm_up, len(log))
     predictions = [(name, *_pre_game_outcomes(model, log, first)) for name, model in named]
     for name, forecast in given.items():
+        by_row = not outside.columns_of(forecast) and np.shape(forecast)[:1] == (
+            source.report.rows,
+        )
+        if by_row and source.report.has_tallies:  # the batch may have as many rows by chance
+            forecast = np.asarray(forecast, float)[source.rows_of_games()]
         values = outside.values_of(name, forecast, source, batch)
         values = values if order is None else values[order]
         predictions.append((name, *outside.chances_of(name, values[first:])))

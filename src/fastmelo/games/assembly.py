@@ -6,19 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fastmelo.arrays import Floats
+from fastmelo.arrays import Array, Floats
 from fastmelo.errors import EmptyLogError, LogError, a_few, quoted, warn
 from fastmelo.games.batch import BATCH_GAMES, Batch, concatenate
 from fastmelo.games.fields import RATING_FIELDS
 from fastmelo.games.grouping import Grouping
 from fastmelo.games.lineups import Lineups
-from fastmelo.games.mirrors import MIRRORED, second_sights
+from fastmelo.games.mirrors import MIRRORED, second_sights, second_tallies
 from fastmelo.games.parse.names import Names
 from fastmelo.games.parse.rejections import SKIP_REMEDY
 from fastmelo.games.parse.times import Timeline
 from fastmelo.games.repeats import Repeats
 from fastmelo.games.schema import Draft, Schema
 from fastmelo.games.strays import Strays
+from fastmelo.games.tallies import counts_of, games_in, spread
 
 
 @dataclass
@@ -32,6 +33,11 @@ class Report:
     unknown_dates: int = 0
     fault: str = ""  # the first error that was skipped
     schemas: list[Schema] = field(default_factory=list)  # one for each layout
+
+    @property
+    def has_tallies(self) -> bool:
+        """Whether a row may stand for many games."""
+        return any(schema.tally for schema in self.schemas)
 
 
 class Assembly:
@@ -64,17 +70,14 @@ class Assembly:
         """The games of each file in turn. No batch is empty."""
         batches = self._grouping.contests(self._in_input_order(files), self.report.skipped)
         for batch in batches:
-            self.report.games += len(batch)
-            if any(schema.one_sided for schema in self.report.schemas):
+            if any(schema.one_sided or schema.tally for schema in self.report.schemas):
                 # A game's two rows may be anywhere, even in two files.
-                whole = concatenate([batch, *batches])
-                self.report.games += len(whole) - len(batch)
-                again = second_sights(whole)
-                if count := int(np.count_nonzero(again)):
-                    self.report.games -= count
-                    self.report.skipped[MIRRORED] += count
-                yield from whole.take(np.flatnonzero(~again)).pieces()
+                whole = self._each_once(concatenate([batch, *batches]))
+                whole = spread(whole) if "wins" in whole.columns else whole
+                self.report.games += games_in(whole)
+                yield from whole.pieces()
             else:
+                self.report.games += games_in(batch)
                 yield batch
         if problem := self._strays.too_many(self.report.rows):
             first = self.report.fault.removesuffix(f"; {SKIP_REMEDY}")
@@ -85,6 +88,20 @@ class Assembly:
             raise EmptyLogError(f"the log {problem}")
         if count := self.report.unknown_dates:
             warn(f"unreadable dates: {count:,}; each such game takes the date of the one before")
+
+    def _each_once(self, whole: Batch) -> Batch:
+        """Without the rows that give games again from their other side."""
+        again = np.zeros(len(whole), bool)
+        single: slice | Array = slice(None)
+        if "wins" in whole.columns:
+            single = np.flatnonzero(~counts_of(whole).any(axis=1))
+            if len(doubtful := np.flatnonzero(whole.columns["listing"])):
+                again[doubtful] = second_tallies(whole.take(doubtful))
+        if any(s.one_sided for s in self.report.schemas) and len(games := whole.take(single)):
+            again[single] = second_sights(games)
+        if count := int(np.count_nonzero(again)):
+            self.report.skipped[MIRRORED] += count
+        return whole.take(np.flatnonzero(~again))
 
     def _in_input_order(self, files: Iterable[Iterable[Draft]]) -> Iterator[Batch]:
         undated: list[Batch] = []  # waiting for the log's first date
@@ -113,7 +130,8 @@ class Assembly:
         held: list[Draft] = []
         doubt = None  # until a later date shows whether the day or the month comes first
         for draft in drafts:
-            if all(schema.wanted != draft.schema.wanted for schema in self.report.schemas):
+            layout = draft.schema.wanted, draft.schema.tally is None
+            if all((s.wanted, s.tally is None) != layout for s in self.report.schemas):
                 self.report.schemas.append(draft.schema)
             draft.move_to(self.names)
             held.append(draft)

@@ -20,8 +20,9 @@ class Field(NamedTuple):
     """`type` decides how values are read, shown, written and handed to a kernel."""
 
     type: Literal[
-        "player", "result", "time", "amount", "gap", "flag", "label", "rating", "order", "member"
-    ]
+        "player", "result", "time", "amount", "gap", "flag", "label", "rating", "order", "member",
+        "count",
+    ]  # fmt: skip
     help: str
     headers: tuple[str, ...] = ()  # without case, spaces or underscores
     absent: float = math.nan  # in a file that lacks the column, when another file has it
@@ -58,22 +59,32 @@ class MemberFields(TypedDict, total=False):
     rank: Annotated[Given, Field("member", "the place", always=True, of_result=True)]
 
 
+class CountFields(TypedDict, total=False):
+    """Of a log whose rows count a pair's games. They become scores and weights."""
+
+    wins: Annotated[Given, Field("count", "the first player's wins", (), 0, True, True)]
+    draws: Annotated[Given, Field("count", "the pair's draws", (), 0, True, True)]
+    losses: Annotated[Given, Field("count", "the first player's losses", (), 0, True, True)]
+
+
 def _table(fields: type) -> dict[str, Field]:
     hints = get_type_hints(fields, include_extras=True)
     return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
 OPTIONAL_FIELDS = _table(OptionalFields)
-FIELDS = _table(RequiredFields) | OPTIONAL_FIELDS | _table(MemberFields)
+FIELDS = _table(RequiredFields) | _table(CountFields) | OPTIONAL_FIELDS | _table(MemberFields)
 # What a batch may hold: the fields, and what the reader finds without being asked.
 COLUMNS = FIELDS | {
     "tiebreak": Field("order", "the order among games of one time", absent=0),
     "contest": Field("label", "the game that some rows made", absent=-1),
+    "listing": Field("order", "whether a row of counts may repeat another", absent=0),
+    "tally": Field("amount", "how many counted games a row stands for", absent=0),
 }
 
 EXTRA = "extra:"  # before the name of any other column of numbers that a batch is asked to carry
 
-PLAYER_FIELDS, LABEL_FIELDS, RATING_FIELDS = (
+PLAYER_FIELDS, LABEL_FIELDS, RATING_FIELDS, COUNT_FIELDS = (
     tuple(name for name, field in FIELDS.items() if field.type == kind)
-    for kind in ("player", "label", "rating")
+    for kind in ("player", "label", "rating", "count")
 )

@@ -22,6 +22,7 @@ from fastmelo.games.results.statements import (
 )
 from fastmelo.games.schema import Schema
 from fastmelo.games.table import Table
+from fastmelo.games.tallies import as_written, games_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 class Games:
     """A validated, read-only, columnar log, in input order.
 
-    Index it by a number, a slice, a mask or an array of numbers to get some of its games.
+    Index it by a number, a slice, a mask or an array of numbers to get some of its games. From a
+    table of counts, it has an entry for each count but 0, with that count in its `weight`.
 
     Parameters
     ----------
@@ -104,7 +106,7 @@ class Games:
         return len(self._batch)
 
     def __repr__(self) -> str:
-        return f"<Games: {len(self):,} games of {len(self._numbered[2]):,} players>"
+        return f"<Games: {games_in(self._batch):,} games of {len(self._numbered[2]):,} players>"
 
     def __getitem__(self, rows: Any) -> "Games":
         """The games at an index, a slice, a mask or an array of indices."""
@@ -206,7 +208,8 @@ class Games:
         """
         import pandas as pd
 
-        return pd.DataFrame({n: self._field(n) for n in COLUMNS if n in self._batch.columns})
+        shown = Games._of(as_written(self._batch)) if "tally" in self._batch.columns else self
+        return pd.DataFrame({n: shown._field(n) for n in COLUMNS if n in shown._batch.columns})
 
 
 for _name, _about in OPTIONAL_FIELDS.items():

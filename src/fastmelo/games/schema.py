@@ -33,6 +33,7 @@ from fastmelo.games.parse.rounds import read_stages
 from fastmelo.games.parse.sides import Ranking
 from fastmelo.games.parse.times import Stamps
 from fastmelo.games.results.evidence import Evidence
+from fastmelo.games.results.tally import Tally
 
 _GAMES_IN_ROUND = 1e6  # more than any match number
 _CODES = (*PLAYER_FIELDS, "player")
@@ -116,12 +117,14 @@ class Schema:
     guesses: tuple[str, ...] = ()  # fields that nobody asked for, so that a bad value is no value
     states_ratings: bool = False  # whether or not they are read
     why: Mapping[str, str] = field(default_factory=dict)  # by field
+    tally: Tally | None = None  # in place of evidence, where a row counts games
 
     @cached_property
     def wanted(self) -> list[str]:
         """The columns to be read, each once."""
         statements = self.evidence.statements if self.evidence else ()
-        stating = (name for statement in statements for name in statement.columns)
+        stating = [name for statement in statements for name in statement.columns]
+        stating += self.tally.columns if self.tally else []
         return list(
             dict.fromkeys([*self.sources.values(), *chain(*self.teams), *stating, *self.where])
         )
@@ -144,6 +147,8 @@ class Schema:
             rejections.reject(np.array([not matches(s) for s in spellings], bool)[codes], FILTERED)
         if self.evidence is not None:
             columns |= self.evidence.read(table, rejections)
+        elif self.tally is not None:
+            columns |= self.tally.read(table, rejections)
         ids = None
         if self.teams:
             del raw["a"], raw["b"]

@@ -9,14 +9,14 @@ from typing import Any, Literal, get_args
 
 from fastmelo.errors import LogError
 from fastmelo.games.columns import spell
-from fastmelo.games.fields import FIELDS, MemberFields, OptionalFields, RequiredFields
+from fastmelo.games.fields import FIELDS, CountFields, MemberFields, OptionalFields, RequiredFields
 from fastmelo.games.parse.names import NameCodes, Names, resolved_aliases
 
 Format = Literal["csv", "tsv", "pgn", "parquet", "arrow", "jsonl", "ndjson", "json", "xlsx"]
 FORMATS: tuple[str, ...] = get_args(Format)
 
 
-class ReadOptions(RequiredFields, OptionalFields, MemberFields, total=False):
+class ReadOptions(RequiredFields, CountFields, OptionalFields, MemberFields, total=False):
     """The keywords that every function which reads a log accepts.
 
     A field is given as the name of its column, PGN tag or dotted JSON path. False ignores an
@@ -28,6 +28,9 @@ class ReadOptions(RequiredFields, OptionalFields, MemberFields, total=False):
         The first and the second player, or the columns of each team's members.
     score : str, pair of str, True or array-like
         The result; two columns of points; or True if the first player won every game.
+    wins, draws, losses : str, False or array-like
+        In place of a score, where a row counts a pair's games: how many the first player won, drew
+        and lost. `draws` is optional. Models that rate games in order refuse such a log.
     time : str, False or array-like
         Dates, times or an index. False keeps the input order.
     weight : str, False or array-like
@@ -119,6 +122,7 @@ class Options:
     extras: tuple[str, ...] = ()  # other columns to read as numbers, NaN where they have none
     extras_option: str = "covariates"  # the caller's name for them
     contests: bool = False  # whether teams and many sides will do
+    needs_order: bool = False  # so counts of games will not do
     may_lack: tuple[str, ...] = ()  # required fields that the caller can do without
     keeps_points: bool = False  # each player's, beside the margin, to be shown
     has_y: bool = False  # so a doubtful column is more likely a feature than the result

@@ -20,6 +20,7 @@ from fastmelo.games.games import Games
 from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import Names
 from fastmelo.games.schema import Draft
+from fastmelo.games.tallies import require_order
 from fastmelo.io.formats.memory import table_of
 from fastmelo.io.formats.streams import held
 from fastmelo.io.options import Options, ReadOptions
@@ -98,6 +99,8 @@ class Log:
 
     def _as_wanted(self, batch: Batch) -> Batch:
         """Contests of two single players will do for anyone."""
+        if self._options.needs_order and not self._options.fixtures:
+            require_order(batch)
         if self._options.contests or (lineups := batch.lineups) is None:
             return batch
         if len(lineups.members) > 2 * len(batch):
@@ -151,7 +154,7 @@ class Log:
 
     def rows_of_games(self) -> Array | None:
         """After a whole pass: the row that each game came from, or None if no row was skipped."""
-        if self.report.rows == self.report.games:
+        if self.report.rows == self.report.games and not self.report.has_tallies:
             return None
         return self.whole(number_rows=True).columns["row"]
 
@@ -160,6 +163,8 @@ class Log:
 
         A table in memory gets NaN for each row that was not a game.
         """
+        if self.report.has_tallies or (self._games and "tally" in self._games._batch.columns):
+            raise LogError("counted games have no order to predict them in; fit, and then predict")
         places = order
         if self.in_memory and (rows := self.rows_of_games()) is not None:
             places = rows if order is None else rows[order]
@@ -351,5 +356,5 @@ def read_contests(source: Any, **options: Unpack[ReadOptions]) -> Contests:
     >>> fm.read_contests({"race": [1, 1, 1], "driver": ["ann", "bo", "cy"], "place": [2, 1, 3]})
     <Contests: 1 games of 3 players>
     """
-    log = open_log(source, None, options, contests=True)
+    log = open_log(source, None, options, contests=True, needs_order=True)
     return Contests._of(log.whole(), log.skipped)

@@ -13,12 +13,20 @@ from fastmelo._core.text.column import Text
 from fastmelo.atomic import replacing
 from fastmelo.errors import LogError
 from fastmelo.games.batch import Batch, gathered
-from fastmelo.games.fields import COLUMNS, LABEL_FIELDS, NEUTRAL, PLAYER_FIELDS, UNSTATED
+from fastmelo.games.fields import (
+    COLUMNS,
+    COUNT_FIELDS,
+    LABEL_FIELDS,
+    NEUTRAL,
+    PLAYER_FIELDS,
+    UNSTATED,
+)
 from fastmelo.games.parse.times import shown_times
+from fastmelo.games.tallies import as_written
 
 ROW_GROUP = 1 << 18  # large enough to compress well, and small enough to stream back
 _FORMULA = r"^('*[-+=@])"  # gets one more apostrophe, which the CSV scanner takes off again
-_ORDER = ("time", "a", "b", "score")
+_ORDER = ("time", "a", "b", "score", *COUNT_FIELDS)
 
 
 def write_games(batches: Iterable[Batch], target: str | os.PathLike[str] | IO[bytes]) -> None:
@@ -89,7 +97,7 @@ def _strings(text: Text, missing: Any = None) -> Any:
 
 def _tables(batches: Iterable[Batch]) -> Iterator[Any]:
     fields = None
-    for batch in gathered(batches, ROW_GROUP):
+    for batch in map(as_written, gathered(batches, ROW_GROUP)):
         own = set(batch.columns)
         fields = fields or [*(f for f in _ORDER if f in own), *sorted(own - set(_ORDER))]
         if set(fields) != own:

@@ -19,6 +19,7 @@ from fastmelo.games.results.statements import (
     Spelled,
     Statement,
 )
+from fastmelo.games.results.tally import Tally
 from fastmelo.games.schema import Schema
 
 _HELPING = {
@@ -39,6 +40,14 @@ def roles_of(schema: Schema) -> Iterator[tuple[str, str, str]]:
         yield field, name, schema.why.get(field) or _HELPING.get(field, "its header says so")
         if field == "b" or (field == "rating_b" and "b" not in schema.sources):
             yield from _results(schema.evidence or Evidence())
+            yield from _counts(schema.tally) if schema.tally else ()
+
+
+def _counts(tally: Tally) -> Iterator[tuple[str, str, str]]:
+    for field, name in tally.sources.items():
+        yield field, name, f"counts {FIELDS[field].help}"
+    if tally.total is not None:
+        yield "check", tally.total, "the sum of the counts"
 
 
 def _results(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
@@ -77,6 +86,7 @@ def options_of(schema: Schema) -> dict[str, Any]:
     options: dict[str, Any] = {f: name for f, name in schema.sources.items() if f in FIELDS}
     evidence = schema.evidence or Evidence()
     options |= {side: ",".join(team) for side, team in zip("ab", schema.teams, strict=False)}
+    options |= schema.tally.sources if schema.tally else {}
     if schema.ranking == "points":
         options["score"] = options.pop("rank")
     if schema.calendar == "parts":
@@ -115,6 +125,8 @@ def sentences(games: Games, schema: Schema) -> Iterator[str]:
         points = [columns[name][row] for name in POINTS if name in columns]
         if points and not np.isnan(points).any():
             text += " {:g}–{:g}".format(*points)
+        if "tally" in columns and columns["tally"][row] > 1:
+            text += f" {columns['tally'][row]:,.0f} times"
         if "neutral" in columns:
             text += first_side if columns["neutral"][row] == HOME else " on neutral ground"
         yield text if times is None else f"{text}, {_moment(times[row])}"

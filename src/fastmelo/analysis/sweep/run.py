@@ -16,6 +16,7 @@ from fastmelo.arrays import Array, Floats
 from fastmelo.errors import DivergedError, ignoring_warnings
 from fastmelo.games.batch import Batch, concatenate
 from fastmelo.games.games import Games
+from fastmelo.games.tallies import require_order
 from fastmelo.io.options import ReadOptions
 from fastmelo.io.stream import open_log
 from fastmelo.models.estimator import Estimator
@@ -76,6 +77,8 @@ def run(
     model: Estimator, grid: Grid, games: Batch, test: Batch, executor: Executor | None
 ) -> Floats:
     """The loss and the test error of each setting, as two rows."""
+    if isinstance(model, OnlineModel):
+        require_order(games)
     results, left, lanes = np.empty((2, grid.size)), [], cache(partial(Lanes, games, test))
     for rows in _lane_groups(model, grid):
         first, found = model.clone(**grid.setting(rows[0])), None

@@ -66,6 +66,7 @@ def _checks(header: list[str], schema: Schema, delimiter: str) -> dict[str, Any]
     evidence = schema.evidence or Evidence()
     stating = [*evidence.verdicts, *filter(None, [evidence.points])][:1]
     results = [header.index(name) for statement in stating for name in statement.columns]
+    results += map(header.index, schema.tally.sources.values() if schema.tally else ())
     # A row may stop short of other columns, as spreadsheets drop empty cells at its end.
     needed = [
         header.index(schema.sources[f]) for f in ("a", "b", "player", "time") if f in schema.sources

@@ -47,7 +47,8 @@ def table_of(source: Any, y: Any, options: Options) -> tuple[Table, Schema]:
             table.add(f"{field}=", values)
             named[field] = f"{field}="
             header.append(named[field])
-    if positional and y is None and "score" not in {*header, *named} and not options.fixtures:
+    has_results = not {"score", "wins"}.isdisjoint((*header, *named))
+    if positional and y is None and not has_results and not options.fixtures:
         raise LogError("the games have no results: pass the first player's scores as y")
 
     def schema_with(**more: str) -> Schema:
@@ -96,6 +97,8 @@ def _strict(schema: Schema) -> Schema:
 def _parts_of_games(games: Games, y: Any, options: Options) -> tuple[dict[str, Any], Batch]:
     """The fields that options refer to, as users see them, and those that stand as they are."""
     batch, given = games._batch, {*options.columns, *(() if y is None else ["score"])}
+    if "weight" in given and "tally" in batch.columns:
+        raise LogError("these games' weights hold their counts; give weight= as the table is read")
     named = (*(options.where or ()), *options.columns.values())
     asked = {squeezed(name) for name in named if isinstance(name, str)}
     if options.aliases or given & {"score", *PLAYER_FIELDS}:  # a result may name the winner

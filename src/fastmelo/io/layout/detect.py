@@ -7,7 +7,7 @@ import numpy as np
 
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.columns import Column
-from fastmelo.games.fields import EXTRA, FIELDS, PLAYER_FIELDS, RATING_FIELDS
+from fastmelo.games.fields import COUNT_FIELDS, EXTRA, FIELDS, PLAYER_FIELDS, RATING_FIELDS
 from fastmelo.games.parse.numbers import number, tidy
 from fastmelo.games.schema import Schema
 from fastmelo.io.layout import words
@@ -26,6 +26,7 @@ from fastmelo.io.layout.players import find_players, hinted_pairs, is_among_play
 from fastmelo.io.layout.points import pairs_about
 from fastmelo.io.layout.result import ResultFinder
 from fastmelo.io.layout.sample import Header, Sample
+from fastmelo.io.layout.tallies import find_tally, is_our_tally, named_counts
 from fastmelo.io.layout.time import find_time, is_date
 from fastmelo.io.layout.verdicts import hints_at_result
 from fastmelo.io.options import Options
@@ -87,7 +88,7 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
         if teams
         else None
         if members
-        else find_players(sample, options)
+        else _find_players(sample, options)
     )
     if (
         options.header
@@ -112,7 +113,7 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
             f"no two columns of players among {sample}; name them with a= and b=, or if"
             " each has a row of its own, name game=, player= and rank="
         )
-    is_ours = players.columns == ("a", "b") and "score" in sample.names
+    is_ours = players.columns == ("a", "b") and ("score" in sample.names or is_our_tally(sample))
     usual, calendar = _usual_fields(sample, players), None
     states_ratings = all(given.get(name, usual.get(name)) for name in RATING_FIELDS)
     if options.wants("time"):
@@ -121,17 +122,22 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
     sources = {
         field: name
         for field, name in (sources | usual | sources).items()
-        if field != "score" and (field not in FIELDS or options.wants(field))
+        if field not in ("score", *COUNT_FIELDS) and (field not in FIELDS or options.wants(field))
     }
     if "weight" in sources and "weight" not in given and not is_ours:
         _check_weights(sample, sources["weight"])
     extras = (n for n in options.extras if sample.find(n) or EXTRA + n not in options.may_lack)
     sources |= {EXTRA + name: sample.require(name, options.extras_option) for name in extras}
     sources |= members.sources if members else {}
-    evidence = None
-    if not (options.fixtures or members) and ("score" in given or "score" not in options.may_lack):
-        taken = {name for field, name in sources.items() if field != "margin"}
-        taken.update(teams.first + teams.second if teams else ())
+    evidence = tally = None
+    taken = {name for field, name in sources.items() if field != "margin"}
+    taken.update(teams.first + teams.second if teams else ())
+    needs_result = "score" in given or "score" not in options.may_lack
+    if not options.fixtures and ((needs_result and not members) or named_counts(sample, options)):
+        tally = find_tally(sample, players, options, taken)
+    if tally and (teams or members):
+        raise LogError("counts of games are for two single players; give each game a row")
+    if needs_result and not (options.fixtures or members or tally):
         if "score" not in given:
             _refuse_two_results(sample, players)
         evidence = ResultFinder(sample, players, options, taken).find(given.get("score"))
@@ -158,9 +164,20 @@ def find_schema(names: Iterable[str], fetch: Callable[[str], Column], options: O
         guesses=tuple(name for name in ("margin", "context") if name not in given),
         states_ratings=states_ratings,
         why=why,
+        tally=tally,
     )
     _refuse_twins(sample, schema, options)
     return schema
+
+
+def _find_players(sample: Sample, options: Options) -> tuple[Pair, str] | None:
+    """W and L may head the ids of the winner and the loser, but hardly beside a D."""
+    if counts := named_counts(sample, options):
+        sample = sample.without(counts.values())
+    lettered = [name for name in map(sample.find, "wdl") if name]
+    beside = len(lettered) == 3 and all(map(sample.holds_a_number, lettered))
+    found = find_players(sample.without(lettered), options) if beside else None
+    return found or find_players(sample, options)
 
 
 def _is_first_game(sample: Sample, players: Pair | None) -> bool:

@@ -23,7 +23,7 @@ from fastmelo.io.layout import doubts, unhinted, words
 from fastmelo.io.layout.advice import spelled
 from fastmelo.io.layout.notes import notes_in
 from fastmelo.io.layout.pairs import UNPAIRED, Pair
-from fastmelo.io.layout.points import find_points
+from fastmelo.io.layout.points import find_points, pairs_about
 from fastmelo.io.layout.sample import Sample
 from fastmelo.io.layout.verdicts import (
     hints_at_result,
@@ -65,6 +65,18 @@ class ResultFinder:
         if score is not None:
             return self._named(self._sample.require(score, "score"))
         return self._found()
+
+    def has_a_result(self) -> bool:
+        """Whether any column seems to state one, even if it cannot be read as it stands."""
+        if self._points or self._verdicts():
+            return True
+        ways = unhinted.ways_to_read(self._sample, self._players, self._free, self._margin)
+        paired = {pair.columns for pair in pairs_about(self._sample, self._players)}
+        # A lone column of numbers is more likely a statistic, such as a likelihood of superiority.
+        return any(
+            self._sample.numbers(way) is None if isinstance(way, str) else way in paired
+            for way in ways
+        )
 
     def _first_won(self, checked: bool) -> Evidence:
         evidence = Evidence(first_won=True, checks_points=checked)
@@ -208,7 +220,10 @@ class ResultFinder:
                     f" {spelled(results={'0': 1, '1': 0})}"
                 )
         if tallies := [name for name in self._free if unhinted.is_tally(self._sample, name)]:
-            raise NoResultError(f"{a_few(tallies)} must be counts of games; give each game a row")
+            raise NoResultError(
+                f"{a_few(tallies)} may be counts of games; name the first player's with wins=,"
+                " draws= and losses=, or if a row is one game, name its result with score="
+            )
         readable = list(
             unhinted.ways_to_read(self._sample, self._players, self._free, self._margin)
         )

@@ -67,6 +67,10 @@ class Sample(Header):
             self._columns[name] = self._fetch(name)
         return self._columns[name]
 
+    def without(self, names: Iterable[str]) -> "Sample":
+        hidden = set(names)
+        return Sample((name for name in self.names if name not in hidden), self.__getitem__)
+
     def counts(self, name: str) -> Counter[str]:
         """How often each tidy spelling occurs, blanks apart."""
         if name not in self._counts:

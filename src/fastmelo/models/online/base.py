@@ -613,6 +613,7 @@ class OnlineModel(PlayerModel):
         return {
             "uses": rule.uses,
             "contests": rule.rates_contests,
+            "needs_order": True,
             "dated": self._fitted().dated if fitted else None,
         }
 
