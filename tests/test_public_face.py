@@ -59,11 +59,11 @@ def test_every_field_is_an_option_a_flag_and_an_attribute():
     assert FIELDS.keys() <= fm.ReadOptions.__annotations__.keys()
     assert FIELDS.keys() <= {option.name for option in rate.params}
     games = fm.Games(["x"], ["y"], [1], **dict.fromkeys(OPTIONAL_FIELDS, 1))
-    of_duels = [name for name, field in FIELDS.items() if field.type != "member"]
+    of_duels = [name for name, field in FIELDS.items() if field.type not in ("member", "count")]
     assert list(games.to_frame()) == of_duels
     assert all(len(getattr(games, name)) == 1 for name in of_duels)
     contests = fm.datasets.contests(1, 10)
-    assert FIELDS.keys() - of_duels <= {*contests.to_frame()}
+    assert FIELDS.keys() - of_duels - {"wins", "draws", "losses"} <= {*contests.to_frame()}
 
 
 def test_a_type_checker_sees_options_and_models(tmp_path):

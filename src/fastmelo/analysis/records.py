@@ -1,6 +1,6 @@
 """Tables of a finished log: who has met whom, and a leaderboard for each context."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 import numpy as np
@@ -10,7 +10,7 @@ from fastmelo.errors import LogError, UnknownPlayerError, quoted
 from fastmelo.games.games import Games
 from fastmelo.games.parse.names import player_name, several
 from fastmelo.io.options import ReadOptions
-from fastmelo.io.stream import open_log
+from fastmelo.io.stream import Log, open_log
 from fastmelo.models.base import PlayerModel
 from fastmelo.models.batch.bradley_terry import covariate_names, with_covariates
 from fastmelo.models.batch.counting import add_results, counts_of
@@ -111,29 +111,34 @@ def leaderboards(
     >>> fm.leaderboards(fm.BradleyTerry(), log).query("rank == 1").player.tolist()
     ['ann', 'bo']
     """
-    names, uses = covariate_names(covariates), (*fields_used([model]), "context")
-    asked = with_covariates(model, names)
-    batch = open_log(games, None, options, uses=uses, extras=names).whole()
+    fits = fits_by_context(model, open_log(games, None, options), covariate_names(covariates))
+    tables = {name: fitted.leaderboard(min_games) for name, fitted in fits}
+    return pd.concat(tables, names=["context"]).reset_index(0).reset_index(drop=True)
+
+
+def fits_by_context(
+    model: PlayerModel, log: Log, covariates: tuple[str, ...]
+) -> Iterator[tuple[str, PlayerModel]]:
+    asked = with_covariates(model, covariates)
+    batch = log.variant(uses=(*fields_used([model]), "context"), extras=covariates).whole()
     codes = batch.columns.get("context", np.array([-1]))
     if codes.max() < 0:
         raise LogError("the log has no contexts; name their column with context=")
     if (count := np.count_nonzero(np.bincount(codes[codes >= 0]))) > MAX_CONTEXTS:
         raise LogError(f"{count:,} contexts are too many; the limit is {MAX_CONTEXTS:,}")
-    order, tables = np.argsort(codes, kind="stable"), {}
-    for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-        if codes[rows[0]] >= 0:
-            part, name = Games._of(batch.take(rows)), batch.labels("context", rows[:1]).strings()[0]
-            tables[name] = _anchored_in(model, part).fit(part, **asked).leaderboard(min_games)
-    joined = pd.concat(dict(sorted(tables.items())), names=["context"])
-    return joined.reset_index(0).reset_index(drop=True)
+    order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+    parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    rows_of = {batch.labels("context", rows[:1]).strings()[0]: rows for rows in parts}
+    for name in sorted(rows_of):
+        part = Games._of(batch.take(rows_of[name]))
+        yield name, _anchored_in(model, part, name).fit(part, **asked)
 
 
-def _anchored_in(model: PlayerModel, games: Games) -> PlayerModel:
+def _anchored_in(model: PlayerModel, games: Games, context: str) -> PlayerModel:
     if (anchors := model.get_params().get("anchors")) is None:
         return model.clone()
     playing = set(games.players)
     if not (kept := {name: at for name, at in anchors.items() if player_name(name) in playing}):
-        context = games._batch.labels("context", slice(1)).strings()[0]
         raise LogError(
             f"no anchor plays in the context {quoted(context)}; add one that does, or leave the"
             " context out with where="

@@ -10,6 +10,7 @@ import click
 
 from fastmelo import __version__
 from fastmelo.cli.analyse import calibrate, evaluate, tune
+from fastmelo.cli.compare import compare
 from fastmelo.cli.demo import demo
 from fastmelo.cli.flags import as_flags
 from fastmelo.cli.forecast import forecast
@@ -55,6 +56,6 @@ def main() -> None:
     """Ratings and predictions from game logs."""
 
 
-_ALL = rate, inspect, predict, forecast, evaluate, tune, calibrate, convert, simulate, demo
-for _command in _ALL:
+_OF_MODELS = rate, compare, predict, forecast, evaluate, tune, calibrate
+for _command in (*_OF_MODELS, inspect, convert, simulate, demo):
     main.add_command(_command)

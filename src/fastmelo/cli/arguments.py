@@ -102,6 +102,24 @@ def venue_options(command: Command) -> Command:
     return neutral(context_option(command))
 
 
+def table_options(command: Command) -> Command:
+    anchor = click.option(
+        "--anchor",
+        "anchors",
+        multiple=True,
+        metavar="PLAYER=RATING",
+        help="A rating that is given, for Bradley-Terry. May be repeated.",
+    )
+    covariate = click.option(
+        "--covariate",
+        "covariates",
+        multiple=True,
+        metavar="COLUMN",
+        help="A number to control for, such as a difference in length. May be repeated.",
+    )
+    return anchor(covariate(command))
+
+
 def model_option(default: str | None, **more: Any) -> Callable[[Command], Command]:
     choice = click.Choice(list(MODELS), case_sensitive=False)
     return click.option("--model", "kind", type=choice, default=default, show_default=True, **more)
@@ -189,5 +207,11 @@ def _pairs(texts: tuple[str, ...]) -> list[tuple[str, str]]:
     return [text.partition("=")[::2] for text in texts]
 
 
-def make_model(kind: str, settings: tuple[str, ...] = ()) -> Any:
-    return getattr(fastmelo, MODELS[kind])().set_params(**parse_settings(settings))
+def make_model(kind: str, settings: tuple[str, ...] = (), anchors: tuple[str, ...] = ()) -> Any:
+    params = parse_settings(settings)
+    if bad := [text for text in anchors if "=" not in text]:
+        raise ValueError(f"--anchor takes PLAYER=RATING, not {bad[0]!r}")
+    if anchors:  # a name may hold the sign
+        pairs = (text.rpartition("=")[::2] for text in anchors)
+        params["anchors"] = {name: parse_value(rating) for name, rating in pairs}
+    return getattr(fastmelo, MODELS[kind])().set_params(**params)

@@ -18,7 +18,7 @@ _OPTION = re.compile(
 
 
 def as_flags(message: str) -> str:
-    return _OPTION.sub(_as_flag, message)
+    return _OPTION.sub(_as_flag, message.replace("covariates=", "--covariate"))
 
 
 def _as_flag(match: re.Match[str]) -> str:

@@ -26,6 +26,32 @@ def summarise(report: Report, skipped: Mapping[str, int] | None = None) -> None:
         note(f"unknown ratings: {report.unknown_ratings:,}")
 
 
+def describe(model: Any) -> None:
+    """What a fit has learned besides the ratings."""
+    facts = []
+    if hasattr(model, "log_loss_"):
+        facts.append(f"pre-game log loss {model.log_loss_:.4f}")
+    if getattr(model, "advantage_", 0):
+        error = getattr(model, "advantage_deviation_", 0)
+        spread = f" ± {error:.0f}" if error > 0 else ""
+        facts.append(f"first player's advantage {model.advantage_:.0f}{spread} points")
+    if getattr(model._fitted(), "covariates", None):
+        effects = zip(model.coef_.items(), model.coef_deviation_, strict=True)
+        facts += [f"{name} {v:+.4g} ± {error:.3g} points a unit" for (name, v), error in effects]
+    if hasattr(model, "drift_"):
+        facts.append(f"drift {model.drift_:.3g}")
+    if hasattr(model, "cycle_share_"):
+        facts.append(f"{model.cycle_share_:.0%} of the prediction comes from cycles")
+    if hasattr(model, "k_"):
+        facts.append(
+            f"{model.k_} planes of cycles save {model.cycle_gain_:.4f} of held-out log loss"
+        )
+    if facts:
+        note("; ".join(facts))
+    if getattr(model, "grouped_", False):
+        note("the log has no times and its form does not last, so ratings assume no drift")
+
+
 def pyplot_for_files() -> Any:
     try:
         import matplotlib

@@ -52,7 +52,7 @@ def predict(
     model = model_from(source, kind, settings, options)
     for player in pair:
         model.rating(player)
-    games = read_fixtures(fixtures or [pair], options if fixtures else {})
+    games = read_fixtures(fixtures or [pair], options if fixtures else {}, model)
     where = {"neutral": neutral_venue or None, "context": in_context and [in_context]}
     with strangers_named(model, games):
         batch = model._fixtures(games, where)
@@ -75,10 +75,12 @@ def model_from(
     return model
 
 
-def read_fixtures(source: Any, options: dict[str, Any]) -> Games:
+def read_fixtures(source: Any, options: dict[str, Any], model: Any = None) -> Games:
     of_result = [name for name, field in FIELDS.items() if field.of_result]
     shared = {k: v for k, v in options.items() if k != "where" and k not in of_result}
-    return Games._of(open_log(source, None, shared, fixtures=True).whole())
+    reading = model._reading(fitted=True) if model else {}
+    covariates = {name: reading[name] for name in ("extras", "may_lack") if "extras" in reading}
+    return Games._of(open_log(source, None, shared, fixtures=True, **covariates).whole())
 
 
 @contextmanager

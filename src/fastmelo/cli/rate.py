@@ -12,7 +12,7 @@ import numpy as np
 import fastmelo
 from fastmelo.arrays import Array
 from fastmelo.cli import arguments, destinations, output
-from fastmelo.errors import LogError, ignoring_warnings
+from fastmelo.errors import LogError, ignoring_warnings, printable
 from fastmelo.games.batch import gathered
 from fastmelo.games.fields import FIELDS
 from fastmelo.games.games import Games
@@ -24,11 +24,14 @@ from fastmelo.report import tables
 
 _WORTH_SAYING = 0.001  # a gain in log loss that shows in three decimals
 _CYCLIC = 0.05  # the share of the prediction from which cycles are worth a picture
+_CURVES = 6  # more are not legible
+_NEEDS = dict.fromkeys(("anchor", "covariate"), "bradley-terry")
+_NEEDS |= dict.fromkeys(("at", "peaks"), "whole-history")
 
 
 @click.command()
 @arguments.files_argument
-@arguments.model_option(None, help="[default: melo]")
+@arguments.model_option(None, help="[default: melo, or the one that another option needs]")
 @arguments.set_option
 @click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="Rows to print.")
 @click.option(
@@ -45,6 +48,10 @@ _CYCLIC = 0.05  # the share of the prediction from which cycles are worth a pict
     "--stated-ratings", is_flag=True, help="Start each player from the rating that the log states."
 )
 @arguments.context_option
+@click.option("--by-context", is_flag=True, help="Rate each context by itself.")
+@arguments.table_options
+@click.option("--at", metavar="DATE", help="The table as it then stood, by the whole history.")
+@click.option("--peaks", is_flag=True, help="Each player at its best, by the whole history.")
 @arguments.out_option
 @arguments.save_option
 @click.option("--resume", metavar="FILE", help="Go on from a saved model.")
@@ -68,6 +75,11 @@ def rate(
     inactive: float | None,
     stated_ratings: bool,
     in_context: str | None,
+    by_context: bool,
+    anchors: tuple[str, ...],
+    covariates: tuple[str, ...],
+    at: str | None,
+    peaks: bool,
     out: str | None,
     save: str | None,
     resume: str | None,
@@ -79,9 +91,21 @@ def rate(
     settings += ("initial_rating=log",) * stated_ratings
     log = open_log(list(files), None, options)
     destinations.check(log.files, out=out, plot=plot, save=save)
+    kind = _kind_for(kind, anchor=anchors, covariate=covariates, at=at, peaks=peaks)
+    asked = {"covariates": covariates} if covariates else {}
+    limits = {"provisional": provisional, "inactive": inactive, "context": in_context}
+    if peaks and (at or in_context):
+        raise ValueError("--peaks is over all time and all contexts; drop --at or --in-context")
+    if by_context:
+        if save or resume or plot or at or peaks or in_context:
+            raise ValueError("--by-context only lists tables; to do more with one, use --where")
+        model = arguments.make_model(kind or "melo", settings, anchors)
+        shown = None if out or everyone else top
+        _rate_by_context(model, log, covariates, out, min_games, shown, limits)
+        return
     with destinations.holding(save):
         model = _resumed(resume, save, kind, settings) or arguments.make_model(
-            kind or "melo", settings
+            kind or "melo", settings, anchors
         )
         if resume is not None and not hasattr(model, "partial_fit"):
             raise ValueError(
@@ -91,17 +115,23 @@ def rate(
         if resume is not None:
             model.partial_fit(log, overlap=overlap)._fitted().players.warn_of_groups()
         else:
-            model.fit(log)
+            model.fit(log, **asked)
         seconds = time.perf_counter() - started
         if save is not None:
             model.save(save)
-    limits = {"provisional": provisional, "inactive": inactive, "context": in_context}
+    if at is not None:
+        model, min_games = model._as_of(arguments.parse_value(at)), max(min_games, 1)
+
+    def ranking(top: int | None = None, ranked: bool = False) -> Any:
+        if peaks:
+            return {name: c[:top] for name, c in model._peaks(min_games, provisional).items()}
+        return model._ranking(min_games, top, ranked, **limits)
+
     if out is not None:
-        tables.show(model._ranking(min_games, **limits), out)
-    elif everyone:
-        tables.show_leaderboard(model._ranking(min_games, **limits))
+        tables.show(ranking(), out)
     else:
-        tables.show_leaderboard(model._ranking(min_games, top, ranked=True, **limits))
+        tables.show_leaderboard(ranking(None if everyone else top, not everyone))
+    if out is None and not everyone and not peaks:
         games, status = model._statuses(provisional, inactive)
         there = True if in_context is None else model._in_context(in_context)[0] > 0
         _count_unranked(status[(games >= min_games) & there])
@@ -111,12 +141,46 @@ def rate(
         f" {log.report.games / seconds:,.0f} games a second"
     )
     output.summarise(log.report, model.skipped_)
-    _describe(model)
+    output.describe(model)
     if resume is None:
         _weigh_stated_ratings(model, log)
     if plot is not None:
         # More than 60 would not be legible.
-        _draw(model, plot, model._ranking(min_games, min(top, 60), not everyone, **limits))
+        _draw(model, plot, ranking(min(top, 60), not everyone))
+
+
+def _kind_for(kind: str | None, **given: Any) -> str | None:
+    """The model that these options need, if they need one."""
+    for option in filter(given.get, given):
+        if (kind := kind or _NEEDS[option]) != _NEEDS[option]:
+            raise ValueError(f"--{option} needs --model {_NEEDS[option]}, not {kind}")
+    return kind
+
+
+def _rate_by_context(
+    model: Any,
+    log: Log,
+    covariates: tuple[str, ...],
+    out: str | None,
+    min_games: int,
+    top: int | None,
+    limits: dict[str, Any],
+) -> None:
+    from fastmelo.analysis.records import fits_by_context
+
+    joined = []
+    for name, fitted in fits_by_context(model, log, covariates):
+        table = fitted._ranking(min_games, top, top is not None, **limits)
+        if out is None:
+            click.secho(f"{printable(name)}: {fitted.n_games_:,} games", bold=True)
+            tables.show_leaderboard(table)
+            output.describe(fitted)
+            click.echo()
+        else:
+            joined.append({"context": [name] * len(table["player"])} | table)
+    if out is not None:
+        tables.show(tables.stacked(joined), out)
+    output.summarise(log.report)
 
 
 def _resumed(
@@ -167,32 +231,18 @@ def _weigh_stated_ratings(model: Any, log: Log) -> None:
             )
 
 
-def _describe(model: Any) -> None:
-    facts = []
-    if hasattr(model, "log_loss_"):
-        facts.append(f"pre-game log loss {model.log_loss_:.4f}")
-    if getattr(model, "advantage_", 0):
-        facts.append(f"first player's advantage {model.advantage_:.0f} points")
-    if hasattr(model, "cycle_share_"):
-        facts.append(f"{model.cycle_share_:.0%} of the prediction comes from cycles")
-    if hasattr(model, "k_"):
-        facts.append(
-            f"{model.k_} planes of cycles save {model.cycle_gain_:.4f} of held-out log loss"
-        )
-    if facts:
-        output.note("; ".join(facts))
-    if getattr(model, "grouped_", False):
-        output.note("the log has no times and its form does not last, so ratings assume no drift")
-
-
 def _draw(model: Any, path: str, table: dict[str, Any]) -> None:
     cyclic = getattr(model, "cycle_share_", 0) > _CYCLIC or getattr(model, "k_", 0) > 0
     cyclic = cyclic and len(table["player"]) > 2
+    curves = hasattr(model, "peaks")
+    panels = 1 + (cyclic or curves)
 
     def draw(axes: Any) -> None:
         fastmelo.plot.leaderboard(table, len(table["player"]), ax=axes[0])
         if cyclic:
             fastmelo.plot.cyclic_plane(model, table["player"], ax=axes[1])
+        if curves:
+            fastmelo.plot.history(model.history(table["player"][:_CURVES]), ax=axes[1])
 
-    height = max(1.2 + 0.27 * len(table["player"]), 5.5 * cyclic)
-    output.save_plot(path, draw, 1 + cyclic, (7 * (1 + cyclic), height))
+    height = max(1.2 + 0.27 * len(table["player"]), 5.5 * (panels - 1))
+    output.save_plot(path, draw, panels, (7 * panels, height))

@@ -34,7 +34,7 @@ _HELPING = {
 def roles_of(schema: Schema) -> Iterator[tuple[str, str, str]]:
     """Each role, its column and why."""
     for field, name in schema.sources.items():
-        field = "forecast" if field.startswith(EXTRA) else field
+        field = "number" if field.startswith(EXTRA) else field
         if schema.teams and field in ("a", "b"):
             name = " and ".join(schema.teams[field == "b"])
         yield field, name, schema.why.get(field) or _HELPING.get(field, "its header says so")

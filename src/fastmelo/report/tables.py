@@ -1,6 +1,7 @@
 """Tables for a terminal or a file, with users' names kept as plain text."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,18 @@ import numpy as np
 from fastmelo.atomic import replacing
 from fastmelo.errors import printable
 
-_IN_POINTS = ("rating", "deviation", "gap", "start", "stop")
+_IN_POINTS = ("rating", "deviation", "difference", "gap", "start", "stop")
 
 
 def show_leaderboard(columns: dict[str, Any]) -> None:
     """With the rank in front, and the status only if some player is not ranked."""
     rest = {name: values for name, values in columns.items() if name != "rank"}
+    if "rank_lower" in rest:
+        ends = zip(rest["rank_lower"].tolist(), rest.pop("rank_upper").tolist(), strict=True)
+        spans = Figures("" if best is None else f"{best}-{worst}" for best, worst in ends)
+        rest = {
+            n.replace("rank_lower", "ranks"): v for n, v in (rest | {"rank_lower": spans}).items()
+        }
     if set(rest["status"]) <= {"ranked"}:
         del rest["status"]
     show({"": columns["rank"]} | rest)
@@ -40,6 +47,18 @@ def show(table: Any, out: str | None = None) -> None:
             c + p if left else p + c for c, p, left in zip(row, pads, textual, strict=True)
         )
         click.secho(line.rstrip(), bold=not number)
+
+
+def stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
+    """Leaderboards one below another. One that has no `group` is all of the first."""
+    columns: dict[str, Any] = {}
+    for name, first in max(parts, key=len).items():
+        values = [part.get(name, np.zeros(len(part["player"]), np.int32)) for part in parts]
+        if isinstance(first, list):
+            columns[name] = [*chain.from_iterable(values)]
+        else:
+            columns[name] = (np.ma if np.ma.isMaskedArray(first) else np).concatenate(values)
+    return columns
 
 
 class Figures(list[str]):

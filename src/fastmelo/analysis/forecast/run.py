@@ -170,8 +170,9 @@ def _season(
     if played is not None:
         numbers = pd.Index(names).get_indexer(pd.Index(played.players))
         outcome = (played.score <= 0.5).astype(int) + (played.score < 0.5)
-        np.add.at(start, numbers[played.a], awards[outcome])
-        np.add.at(start, numbers[played.b], awards[2 - outcome])
+        copies = np.maximum(played._batch.columns.get("tally", 1), 1)
+        np.add.at(start, numbers[played.a], copies * awards[outcome])
+        np.add.at(start, numbers[played.b], copies * awards[2 - outcome])
     chances, variances = _predictions(model, games._batch)
     pairs = np.column_stack((games.a, games.b))
     # One draw stands for the whole season, so it has the mean of the variances through it.

@@ -1,7 +1,7 @@
 """The level of ratings across eras, of which games say nothing.
 
 Raising everyone who plays at some time changes no prediction. Left to the drift alone, the level
-falls as newcomers learn and veterans fade, and the pioneers of every sport come out as its greatest.
+falls as newcomers learn and veterans fade, and a sport's pioneers come out as its greatest.
 """
 
 import numpy as np
