@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fastmelo as fm
+from fastmelo.errors import LogError
 from tests.logs import frame
 
 LOG = frame(800, 15)
@@ -27,11 +28,11 @@ def test_the_fast_path_is_a_fit_to_each_resample(log):
     games = fm.read_games(log)
     draws = np.random.default_rng([0, 0]).integers(len(log), size=(20, len(log)))
     fits = [
-        fm.BradleyTerry().fit(log, weight=np.bincount(d, minlength=len(log))).ratings_
+        fm.BradleyTerry(0.25).fit(log, weight=np.bincount(d, minlength=len(log))).ratings_
         for d in draws
     ]
     table = (
-        fm.bootstrap(fm.BradleyTerry(), games, 20, confidence=0.8)
+        fm.bootstrap(fm.BradleyTerry(0.25), games, 20, confidence=0.8)
         .set_index("player")
         .loc[games.players]
     )
@@ -56,3 +57,27 @@ def test_resampling_prompts_widens_the_intervals(shared):
     tables = (fm.bootstrap(fm.BradleyTerry(), path, 400, group=group) for group in (None, "prompt"))
     by_game, by_prompt = ((table.upper - table.lower).mean() for table in tables)
     assert 1.3 < by_prompt / by_game < 1.8
+
+
+@pytest.mark.parametrize("model", [fm.BradleyTerry(), fm.BatchMElo(), fm.WholeHistory(0)], ids=repr)
+def test_whole_weights_are_drawn_game_by_game(model):
+    counts = {"a": [*"rps"], "b": [*"psr"], "wins": [100] * 3, "losses": [900] * 3}
+    table = fm.bootstrap(model, counts, 60)
+    assert (table.upper - table.lower).between(15, 50).all()
+    assert (table.upper + table.lower).between(2985, 3015).all()
+
+
+def test_anchors_and_covariates_hold_in_every_resample():
+    log = LOG.assign(x=LOG.score - 0.5 + np.random.default_rng(0).normal(size=len(LOG)))
+    model = fm.BradleyTerry(anchors={LOG.a[0]: 2000})
+    table = fm.bootstrap(model, log, 300, covariates=["x"]).set_index("player")
+    fitted = model.fit(log, covariates=["x"]).leaderboard().set_index("player")
+    assert table.rating.equals(fitted.rating)
+    assert table.loc[LOG.a[0], ["lower", "upper"]].tolist() == pytest.approx([2000, 2000])
+    np.testing.assert_allclose(table.upper - table.lower, 3.92 * fitted.deviation, 0.3, 1e-6)
+
+
+@pytest.mark.parametrize("model", [fm.BradleyTerry(), fm.Elo()], ids=repr)
+def test_one_group_is_refused(model):
+    with pytest.raises(LogError, match="one group"):
+        fm.bootstrap(model, LOG.assign(prompt="only"), 10, group="prompt")

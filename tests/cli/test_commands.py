@@ -247,3 +247,46 @@ def test_contests():
     assert "MElo" in run("rate races.csv --model glicko2", code=2).stderr
     Path("doubles.csv").write_text("p1,p2,p3,p4,score\nann,bo,cy,di,1\n")
     assert "ann and bo beat cy and di" in run("inspect doubles.csv --a p1,p2 --b p3,p4").stdout
+
+
+def test_anchors_and_covariates():
+    log, name = LOG.assign(x=np.arange(len(LOG)) % 3), LOG.a[0]
+    log.to_csv("log.csv", index=False)
+    model = fm.BradleyTerry(anchors={name: 2000}).fit(log, covariates=["x"])
+    result = run("rate log.csv --covariate x --save m.npz --out - --anchor", f"{name}=2000")
+    assert table_of(result).rating.tolist() == pytest.approx(model.leaderboard().rating.tolist())
+    assert f"x {model.coef_['x']:+.4g} ±" in result.stderr
+    assert f"{model.advantage_:.0f} ± {model.advantage_deviation_:.0f}" in result.stderr
+    expected = table_of(run("predict m.npz --fixtures log.csv --out -")).expected
+    assert expected.tolist() == pytest.approx(model.predict(log).tolist())
+    assert "needs --model bradley" in run("rate log.csv --model elo --covariate x", code=2).stderr
+    assert "--covariate names 'y'" in run("rate log.csv --covariate y", code=2).stderr
+
+
+def test_compare():
+    model, pair = fm.BradleyTerry().fit(LOG), [LOG.a[0], LOG.b[0]]
+    row = table_of(run("compare log.csv --out - --of", pair[0], "--of", pair[1])).iloc[0]
+    assert row["difference":"superiority"].tolist() == pytest.approx(model.compare(*pair))
+    assert row.wins == fm.head_to_head(LOG, pair).set_index("player").wins[pair[0]]
+    square = table_of(run("compare log.csv --top 4 --matrix --out -")).set_index("player")
+    np.testing.assert_allclose(square, model.superiority(model.leaderboard().player[:4]))
+    assert len(run("compare log.csv").stdout.splitlines()) == 1 + 15
+
+
+def test_a_table_for_each_context():
+    rich_frame().to_csv("log.csv", index=False)
+    tables = fm.leaderboards(fm.BradleyTerry(), "log.csv")
+    written = table_of(run("rate log.csv --by-context --model bradley-terry --out -"))
+    assert written.rating.tolist() == pytest.approx(tables.rating.tolist())
+    assert written.context.tolist() == tables.context.tolist()
+    assert "grass: " in run("rate log.csv --by-context").stdout
+
+
+def test_peaks_and_the_table_at_a_date():
+    model = fm.WholeHistory().fit(LOG)
+    for flags, table in (
+        ("--peaks --plot top.png", model.peaks()),
+        ("--at 2025-01-10", model.leaderboard(at="2025-01-10")),
+    ):
+        written = table_of(run(f"rate log.csv {flags} --out -"))
+        assert written.rating.tolist() == pytest.approx(table.rating.tolist())

@@ -222,7 +222,7 @@ class _PairRefit:
         point, settled = self._step(games, points)
         for at in np.flatnonzero(~settled):  # too far from the full fit for its curvature
             resample = replace(problem, games=games[:, at].copy(), points=points[:, at].copy())
-            point[:, at] = resample.solve(self.start, 1e-6)
+            point[:, at] = resample.solve(self.start.copy(), 1e-6)
         return DEFAULT_RATING + self.levels.placed(point[: problem.design.nodes]) / PER_POINT
 
     def _step(self, games: Floats, points: Floats) -> tuple[Floats, Array]:

@@ -12,6 +12,14 @@ _CACHE_LINE = 64
 _SPARE = 1.15  # room to spare that is not worth a copy to give back
 
 
+def aligned_zeros(shape: tuple[int, int], dtype: Any = float) -> Array:
+    """NumPy's own arrays start part of the way into a cache line, so a row may straddle two."""
+    size = shape[0] * shape[1] * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
 class Rows:
     """Kernels see `array`, a matrix of `entry`; Python and files see `named`, of `dtype`."""
 
@@ -64,9 +72,6 @@ class Rows:
 
     def _resize(self, capacity: int) -> None:
         old = self.array[:capacity]
-        size = capacity * self.dtype.itemsize
-        memory = np.zeros(size + _CACHE_LINE, np.uint8)
-        start = -memory.ctypes.data % _CACHE_LINE
-        array = memory[start : start + size].view(old.dtype).reshape(capacity, old.shape[1])
+        array = aligned_zeros((capacity, old.shape[1]), old.dtype)
         array[: len(old)] = old
         self.array = array

@@ -11,6 +11,7 @@ class Design:
     size: int
     entries: int
     def __init__(self, a: Codes, b: Codes, features: Floats, nodes: int) -> None: ...
+    def padded(self, games: Floats, points: Floats, count: float) -> tuple[Floats, Floats]: ...
     def expect(self, point: Floats, out: Floats) -> None: ...
     def evaluate(
         self,
@@ -18,6 +19,19 @@ class Design:
         games: Floats,
         points: Floats,
         curvature: Floats,
+        out: Floats,
+        start: int,
+        stop: int,
+    ) -> float: ...
+    def scatter(
+        self,
+        point: Floats,
+        padded: Floats,
+        games: Floats,
+        points: Floats,
+        drawn: Floats,
+        curvature: Floats,
+        noise: Floats,
         out: Floats,
         start: int,
         stop: int,

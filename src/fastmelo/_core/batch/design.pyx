@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t, uint64_t
 
 from fastmelo._core.maths cimport inverse_chance, linear_loss, logistic, scramble
 
+import numpy as np
+
 cdef extern from "cpu.h" nogil:
     void fm_prefetch(const void* address)
 
@@ -12,6 +14,12 @@ cdef enum:
     AHEAD = 24  # entries; about one trip to memory
 
 LANES = _LANES
+
+
+cdef inline double log_loss(
+    double lead, double inverse, double games, double points
+) noexcept nogil:
+    return games * (log(inverse) + linear_loss(lead, 0)) - points * lead
 
 
 cdef class Design:
@@ -69,6 +77,27 @@ cdef class Design:
             for lane in range(lanes):
                 out[(self.nodes + j) * lanes + lane] += self._features[i, j] * amounts[lane]
 
+    def padded(self, const double[::1] games not None, const double[::1] points not None, count):
+        """Both, with `count` drawn games more for each node, spread over the games it played."""
+        self.check([self.size], [games.shape[0], points.shape[0]])
+        played, both = np.zeros(self.nodes), np.empty((2, self.entries))
+        cdef double[::1] each = played
+        cdef double[:, ::1] out = both
+        cdef Py_ssize_t i
+        cdef double draws
+        with nogil:
+            for i in range(self.entries):
+                self.fetch(i, &each[0], 1)
+                each[self._a[i]] += games[i]
+                each[self._b[i]] += games[i]
+        np.divide(count, np.maximum(played, 1e-300), out=played)
+        with nogil:
+            for i in range(self.entries):
+                self.fetch(i, &each[0], 1)
+                draws = (each[self._a[i]] + each[self._b[i]]) * games[i]
+                out[0, i], out[1, i] = games[i] + draws, points[i] + draws / 2
+        return both[0], both[1]
+
     def expect(self, const double[::1] point not None, double[::1] out not None):
         """Write each entry's expected score."""
         self.check([point.shape[0]], [out.shape[0]])
@@ -90,7 +119,7 @@ cdef class Design:
         self.check([point.shape[0], out.shape[0] * (out.shape[1] == 2)],
                    [games.shape[0], points.shape[0], curvature.shape[0]], start, stop)
         cdef Py_ssize_t i, j
-        cdef double lead, inverse, p, excess, bend, x, loss = 0
+        cdef double lead, inverse, p, excess, loss = 0
         with nogil:
             for i in range(start, stop):
                 self.fetch(i, &point[0], 1)
@@ -98,18 +127,54 @@ cdef class Design:
                 lead = self.logit(i, &point[0])
                 inverse = inverse_chance(lead)
                 p = 1 / inverse
-                loss += games[i] * (log(inverse) + linear_loss(lead, 0)) - points[i] * lead
+                loss += log_loss(lead, inverse, games[i], points[i])
                 excess = games[i] * p - points[i]
-                curvature[i] = bend = games[i] * p * (1 - p)
+                curvature[i] = games[i] * p * (1 - p)
+                self.add_squares(i, curvature[i], &out[0, 1])
                 out[self._a[i], 0] += excess
-                out[self._a[i], 1] += bend
                 out[self._b[i], 0] -= excess
-                out[self._b[i], 1] += bend
                 for j in range(self.width):
-                    x = self._features[i, j]
-                    out[self.nodes + j, 0] += excess * x
-                    out[self.nodes + j, 1] += bend * x * x
+                    out[self.nodes + j, 0] += excess * self._features[i, j]
         return loss
+
+    def scatter(
+        self, const double[::1] point not None, const double[::1] padded not None,
+        const double[::1] games not None, const double[::1] points not None,
+        const double[::1] drawn not None, double[::1] curvature not None,
+        double[::1] noise not None, double[:, ::1] out not None, Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """Return the games' log loss, and write each entry's curvature and squared residuals.
+
+        The prior's games, `padded - games`, have the noise that the fit expects. `out` has two
+        columns: the diagonals that the curvature and the noise make.
+        """
+        self.check([point.shape[0], out.shape[0] * (out.shape[1] == 2)],
+                   [padded.shape[0], games.shape[0], points.shape[0], drawn.shape[0],
+                    curvature.shape[0], noise.shape[0]], start, stop)
+        cdef Py_ssize_t i
+        cdef double lead, inverse, p, squares, loss = 0
+        with nogil:
+            for i in range(start, stop):
+                self.fetch(i, &point[0], 1)
+                self.fetch(i, &out[0, 0], 2)
+                lead = self.logit(i, &point[0])
+                inverse = inverse_chance(lead)
+                p = 1 / inverse
+                loss += log_loss(lead, inverse, games[i], points[i])
+                squares = points[i] * (1 - 2 * p) - drawn[i] + games[i] * p * p
+                curvature[i] = padded[i] * p * (1 - p)
+                noise[i] = max(squares, 0.0) + (padded[i] - games[i]) * p * (1 - p)
+                self.add_squares(i, curvature[i], &out[0, 0])
+                self.add_squares(i, noise[i], &out[0, 1])
+        return loss
+
+    cdef inline void add_squares(self, Py_ssize_t i, double amount, double* column) noexcept nogil:
+        """To one of two columns."""
+        cdef Py_ssize_t j
+        column[2 * <Py_ssize_t>self._a[i]] += amount
+        column[2 * <Py_ssize_t>self._b[i]] += amount
+        for j in range(self.width):
+            column[2 * (self.nodes + j)] += amount * self._features[i, j] * self._features[i, j]
 
     cdef inline void multiply_lanes(
         self, const double* values, const double* x, double* out, Py_ssize_t start,

@@ -9,7 +9,7 @@ from fastmelo.arrays import Codes, Floats
 from fastmelo.games.batch import Batch, Newcomers
 from fastmelo.io.stream import Log
 from fastmelo.models.base import PlayerModel
-from fastmelo.models.batch.pair_totals import PairCounter, Totals
+from fastmelo.models.batch.pair_totals import PairCounter
 from fastmelo.models.estimator import locked
 from fastmelo.models.parameters import DEFAULT_RATING, PER_POINT
 from fastmelo.models.players import Players
@@ -38,14 +38,9 @@ class BatchFit:
     advantage_deviation: float
 
     @staticmethod
-    def facts_of(
-        counter: PairCounter, log: Log, totals: Totals, expected: Floats
-    ) -> tuple[Any, ...]:
+    def facts_of(counter: PairCounter, log: Log, mean_loss: float) -> tuple[Any, ...]:
         """The fields that come before the advantage."""
-        p = expected.clip(1e-15, 1 - 1e-15)
-        loss = -(totals.points @ np.log(p) + (totals.games - totals.points) @ np.log(1 - p))
-        mean = float(loss / max(totals.games.sum(), 1e-300))
-        return counter.players, counter.games, counter.dated, log.skipped, mean
+        return counter.players, counter.games, counter.dated, log.skipped, mean_loss
 
     @staticmethod
     def saved_facts(saved: Saved) -> dict[str, Any]:

@@ -249,16 +249,15 @@ class BradleyTerry(BatchModel[TableFit]):
         totals = counter.count(log.batches()).with_covariates(covariates)
         levels = self._levels(counter.players)
         regression, point, vectors, gain = self._solve(totals, levels)
-        expected, size = np.empty(len(totals.a)), totals.players
-        regression.problem.design.expect(point, expected)
-        covariance = covariance_of(regression, Noise(regression, expected))
+        noise, size = Noise(totals, regression.problem, point), totals.players
+        covariance = covariance_of(regression, noise)
         of_features = Covariance(covariance.own[size:], covariance.factor[size:]).variances()
         advantages, effects = zip(
             *map(regression.effects, (point[size:], np.sqrt(of_features))), strict=True
         )
         counter.players.warn_of_groups()
         self._state = TableFit(
-            *TableFit.facts_of(counter, log, totals, expected),
+            *TableFit.facts_of(counter, log, noise.mean_loss),
             *advantages,
             ratings=levels.placed(point[:size]),
             vectors=vectors,

@@ -4,6 +4,7 @@
 draws narrow the intervals, and games that go together widen them.
 """
 
+import copy
 import math
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from scipy.special import stdtrit
 from fastmelo._core.batch.design import LANES
 from fastmelo.arrays import Array, Floats
 from fastmelo.errors import LogError
+from fastmelo.models.batch.pair_totals import Totals
 from fastmelo.models.batch.regression import Regression
 from fastmelo.models.batch.solver import Problem, Slope
 from fastmelo.models.blas import one_blas_thread
@@ -52,24 +54,40 @@ class Noise:
     of a player with few games, or no loss, from collapsing.
     """
 
-    def __init__(self, regression: Regression, expected: Floats) -> None:
-        totals, problem, p = regression.totals, regression.problem, expected
-        variance = p * (1 - p)
-        self.curvature = problem.games * variance
-        self.entries = totals.points * (1 - 2 * p) - totals.columns["drawn"] + totals.games * p * p
-        np.maximum(self.entries, 0, out=self.entries)
+    def __init__(self, totals: Totals, problem: Problem, point: Floats) -> None:
+        self.curvature, self.entries = np.empty(len(totals.a)), np.empty(len(totals.a))
+        given = problem.games, totals.games, totals.points, totals.columns["drawn"]
+        sums, loss = problem.summed(
+            problem.design.scatter, 2, point, *given, self.curvature, self.entries
+        )
+        self.mean_loss = float(loss / max(totals.games.sum(), 1e-300))
+        sums += problem.pull[:, None]
+        self.information, self.shown = sums.T  # the diagonals of H and G
         self.groups: sparse.csr_array | None = None
         if (groups := totals.columns.get("group")) is not None and groups.max() >= 0:
+            problem.design.expect(point, p := np.empty(len(groups)))
             self.groups = _by_group(problem, groups, totals.games * p - totals.points)
-            self.entries[groups >= 0] = 0
-        self.entries += self.curvature - totals.games * variance
-        # Results that all match the fit, as a few draws do, still leave one game's doubt.
-        self.information = problem.diagonal(self.curvature) + problem.pull
-        shown = problem.diagonal(self.entries) + problem.pull
+            of_prior = (problem.games - totals.games) * p * (1 - p)
+            self.entries = np.where(groups >= 0, of_prior, self.entries)
+            together = self.groups.power(2).sum(axis=0)
+            self.shown = problem.diagonal(self.entries) + together + problem.pull
+
+    def by_player(self, starts: Array) -> "Noise":
+        """With the parameters from each of these to the next taken as one."""
+        whole = copy.copy(self)
+        whole.information = np.add.reduceat(self.information, starts)
+        whole.shown = np.add.reduceat(self.shown, starts)
         if self.groups is not None:
-            shown += self.groups.power(2).sum(axis=0)
-        self.diagonal = np.maximum(shown, np.minimum(self.information, _ONE_GAME))
-        self.extra = self.diagonal - shown + problem.pull
+            size = len(self.shown)
+            owners = np.arange(len(starts)).repeat(np.diff(starts, append=size))
+            whole.groups = self.groups @ sparse.csr_array((np.ones(size), (range(size), owners)))
+            whole.shown += whole.groups.power(2).sum(axis=0)
+            whole.shown -= np.add.reduceat(self.groups.power(2).sum(axis=0), starts)
+        return whole
+
+    def lacking(self) -> Floats:
+        """Results that all match the fit, as a few draws do, still leave one game's doubt."""
+        return np.asarray(np.maximum(np.minimum(self.information, _ONE_GAME) - self.shown, 0))
 
 
 def _by_group(problem: Problem, groups: Array, excess: Floats) -> sparse.csr_array:
@@ -90,7 +108,7 @@ def covariance_of(regression: Regression, noise: Noise) -> Covariance:
     """Of each rating against its level. With many players, it is sampled."""
     problem, size = regression.problem, regression.totals.players
     if size <= MAX_EXACT_PLAYERS:
-        middle = problem.gram(noise.entries, noise.extra)
+        middle = problem.gram(noise.entries, problem.pull + noise.lacking())
         if noise.groups is not None:
             middle += (noise.groups.T @ noise.groups).toarray()
             np.fill_diagonal(middle, middle.diagonal() * (1 + 1e-12))  # against rounding
@@ -114,16 +132,19 @@ def sampled_covariance(
     slope = Slope(0, np.empty(0), noise.information, noise.curvature)
     inverse = 1 / noise.information
     inverse[problem.fixed] = 0
-    own = noise.diagonal * inverse**2
+    diagonal, extra = noise.shown + noise.lacking(), np.sqrt(problem.pull + noise.lacking())
+    own = diagonal * inverse**2
     kept = np.append(1 - levels.shares, np.ones(problem.design.width))  # the rest is in its level
     own, inverse = own * kept**2, inverse * kept
-    dispersion = float(np.mean(noise.diagonal / noise.information))
+    dispersion = float(np.mean(diagonal / noise.information))
     rng, samples, squares = np.random.default_rng(0), [], np.zeros(len(own))
     while True:
         shaken = problem.summed(problem.design.shake, LANES, noise.entries, len(samples))[0]
-        shaken += np.sqrt(noise.extra)[:, None] * _signs(rng, len(own))
+        shaken += extra[:, None] * _signs(rng, len(own))
         if noise.groups is not None:
             shaken += noise.groups.T @ _signs(rng, noise.groups.shape[0])
+        # A push on a whole group would only move its level, which is slow to find and not wanted.
+        shaken[:size] -= levels.pushes(shaken[:size], noise.information[:size])
         moved = problem.divided(slope, shaken, amount=_MISSED * LANES * dispersion)
         moved[:size] -= levels.reference(moved[:size])
         shaken *= inverse[:, None]

@@ -12,7 +12,7 @@ from scipy import optimize, sparse
 
 from fastmelo.arrays import Array, Floats
 from fastmelo.models.batch.pair_totals import Totals
-from fastmelo.models.batch.regression import FEATURE_L2, prior_draws, pull_of
+from fastmelo.models.batch.regression import FEATURE_L2, padded, pull_of
 from fastmelo.models.blas import one_blas_thread
 from fastmelo.models.cycles import rotated
 
@@ -50,8 +50,7 @@ class Objective:
     """The penalised log loss, as a function of all parameters in one flat array."""
 
     def __init__(self, totals: Totals, l2: float | str, vector_l2: float, advantage: float) -> None:
-        self.totals, draws = totals, prior_draws(totals, l2)
-        self.games, self.points = totals.games + draws, totals.points + draws / 2
+        self.totals, (self.games, self.points) = totals, padded(totals, l2)
         self.l2, self.vector_l2 = pull_of(l2), vector_l2
         self.learns_advantage = math.isnan(advantage) and totals.sided
         self.fixed_advantage = 0.0 if math.isnan(advantage) else advantage

@@ -66,28 +66,30 @@ class Drifting:
         ratings -= self.still.levels.reference(means).repeat(sizes)
         return ratings
 
-    def variances(self, expected: Floats) -> tuple[Array, Floats]:
-        """Of the nodes, and of the features.
+    def assess(self) -> tuple[Array, Floats, float]:
+        """The variances of the nodes and of the features, and the games' mean log loss.
 
         A node's is the sandwich within its player's chain, plus what the player as a whole
         inherits from its opponents.
         """
-        noise, size = Noise(self.still, expected), self.still.totals.players
-        problem, links = self.problem, self._links
-        own, shown = (problem.diagonal(v) + problem.pull for v in (noise.curvature, noise.entries))
+        noise = Noise(self.still.totals, self.problem, self.point)
+        size, sizes = self.still.totals.players, np.diff(self.starts)
+        whole = noise.by_player(np.append(self.starts[:-1], np.arange(self.nodes, len(self.point))))
+        own, shown, mean_loss = noise.information.copy(), noise.shown.copy(), noise.mean_loss
         if noise.groups is not None:  # games that go together widen a player's whole curve alike
-            ratios = (noise.diagonal / noise.information)[:size]
-            shown[: self.nodes] = own[: self.nodes] * ratios.repeat(np.diff(self.starts))
+            shown[: self.nodes] = (whole.shown / whole.information)[:size].repeat(sizes)
+            shown *= own
+        del noise
         # The sandwich's diagonal is the rate at which the inverse's falls as G is added.
         shown *= _NUDGE
         shown += own
-        variances = _inverted(links, own)
-        variances -= _inverted(links * (1 + _NUDGE * self._noise), shown)
-        variances = np.maximum(variances[: self.nodes] / _NUDGE, 0, dtype=np.float32)
+        own = _inverted(self._links, own)
+        own -= _inverted(self._links * (1 + _NUDGE * self._noise), shown)
+        variances = np.maximum(own[: self.nodes], 0, dtype=np.float32) / np.float32(_NUDGE)
         del own, shown
-        whole = sampled_covariance(self.still, noise, _SAMPLES)
-        inherited = (whole.variances() - whole.own)[:size].astype(np.float32)
-        return variances + inherited.repeat(np.diff(self.starts)), whole.variances()[size:]
+        sampled = sampled_covariance(self.still, whole, _SAMPLES)
+        variances += (sampled.variances() - sampled.own)[:size].astype(np.float32).repeat(sizes)
+        return variances, sampled.variances()[size:], mean_loss
 
     def _gaps(self) -> Floats:
         """From each parameter to the next; infinite where they are not linked."""
@@ -103,17 +105,17 @@ class Drifting:
         links *= max(drift, 1e-300)
         np.divide(self._noise, np.maximum(links, _STIFFEST, out=links), out=links)
         self.problem = replace(self.problem, links=links)
-        self.point = self.problem.solve(self.point, tolerance * self.problem.design.entries, report)
+        self.problem.solve(self.point, tolerance * self.problem.design.entries, report)
 
     def _choose(self, report: Callable[[float], None]) -> float:
-        """The drift that best predicts each game from the others: downhill, then by a parabola."""
+        """The drift with the least `_loss`: downhill, then by a parabola."""
         if not (career := np.average(self._careers(), weights=np.diff(self.starts))):
             return 0.0
         losses: dict[int, float] = {}
 
         def loss(step: int) -> float:
             if step not in losses:
-                losses[step] = self._held_out_loss(_FIRST_TRIED / career * _FACTOR**step)
+                losses[step] = self._loss(_FIRST_TRIED / career * _FACTOR**step)
                 report(1 - 0.7 ** len(losses))
             return losses[step]
 
@@ -131,17 +133,28 @@ class Drifting:
             return np.asarray(self.ticks[self.starts[1:] - 1] - self.ticks[self.starts[:-1]])
         return np.diff(self.starts) - 1.0
 
-    def _held_out_loss(self, drift: float) -> float:
-        """Each game is left out in turn, by one Newton step back from the fit to them all."""
+    def _loss(self, drift: float) -> float:
+        """The sum of two log losses, since each alone errs, and in opposite directions.
+
+        That of the whole log, by Laplace's approximation, sees only the drift that lasts. That of
+        each game left out in turn takes a Swiss or a knockout pairing, which tells of earlier
+        results, for a swing of form.
+        """
         self._fit(drift, _ROUGH)
-        problem, totals, design = self.problem, self.still.totals, self.problem.design
-        _, _, variances, p = problem.slope(self.point)
-        variances = _inverted(self._links, variances)
-        design.expect(self.point, p)
+        value, _, pivots, _ = self.problem.slope(self.point)
+        chains.factor(links := self._links, pivots)
+        linked = np.log(links, out=np.zeros(len(links)), where=links > 0).sum()
+        whole = value / self._noise - (np.log(pivots).sum() + linked) / 2
+        chains.invert(links, pivots)
+        return float(whole + self._left_out_loss(pivots) / self._noise)
+
+    def _left_out_loss(self, variances: Floats) -> float:
+        """By one Newton step back from the fit to all the games."""
+        totals, design = self.still.totals, self.problem.design
+        design.expect(self.point, p := np.empty(design.entries))
         told = totals.games * p * (1 - p)
         sides = (variances.take(side) for side in (design.a, design.b))
         doubt = sum(own / np.maximum(1 - told * own, 1e-9) for own in sides)
-        del variances, told
         logits = logit(p.clip(1e-15, 1 - 1e-15)) + doubt * (totals.games * p - totals.points)
         logits = tempered(logits, self._noise * doubt)
         return float(totals.games @ np.logaddexp(0, logits) - totals.points @ logits)

@@ -10,8 +10,8 @@ from fastmelo._core.text.column import Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import LogError, a_few
-from fastmelo.games.batch import Batch, concatenate
-from fastmelo.games.fields import EXTRA, HOME, NEUTRAL
+from fastmelo.games.batch import Batch
+from fastmelo.games.fields import COLUMNS, EXTRA, HOME, NEUTRAL
 from fastmelo.games.parse.names import Names
 from fastmelo.models.batch import counting
 from fastmelo.models.players import Enrolment, Players
@@ -126,6 +126,31 @@ class _Pairs:
         }
 
 
+class _Apart:
+    """Entries as they come. Pages that are never written cost nothing, so room grows fourfold."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._columns: dict[str, Array] = {}
+
+    def add(self, columns: dict[str, Array]) -> None:
+        start, self.size = self.size, self.size + len(columns["a"])
+        for name in self._columns | columns:
+            absent = COLUMNS[name].absent if name in COLUMNS else np.nan
+            if (held := self._columns.get(name)) is None:  # an earlier file may lack the column
+                held = np.empty(start, columns[name].dtype)
+                if start:
+                    held[:] = absent
+            if len(held) < self.size:
+                held, old = np.empty(4 * self.size, held.dtype), held
+                held[:start] = old[:start]
+            held[start : self.size] = columns.get(name, absent)
+            self._columns[name] = held
+
+    def columns(self) -> dict[str, Array]:
+        return {name: column[: self.size] for name, column in self._columns.items()}
+
+
 class PairCounter:
     """Games that have a group, a covariate or one of the `kept` columns stay apart."""
 
@@ -135,7 +160,7 @@ class PairCounter:
         self._folds, self._kept = folds, kept
         self._dealer = np.random.default_rng(0)
         self._pairs, self._merging = _Pairs(), not kept
-        self._apart: list[Batch] = []
+        self._apart = _Apart()
         self._records = counting.Records()
         self._rows = 0
         self._has_sides = self._first_has_lost = False
@@ -158,12 +183,14 @@ class PairCounter:
                 self.dated = self.dated if batch.time is None else batch.dated
         enrolment.finish()
         self._records.correct(self.players)
-        merged = Batch(self._pairs.columns(), Names())
-        if self._apart and not self._folds:
-            del merged.columns["fold"]
-        parts, self._apart = [merged] * bool(len(merged)) + self._apart, []
-        sided = self._has_sides and self._first_has_lost
-        return Totals(self.players.size, concatenate(parts).columns, sided)
+        columns = self._pairs.columns()
+        if self._apart.size:
+            if not self._folds:
+                del columns["fold"]
+            if len(columns["a"]):
+                self._apart.add(columns)
+            columns, self._apart = self._apart.columns(), _Apart()
+        return Totals(self.players.size, columns, self._has_sides and self._first_has_lost)
 
     def _add(self, batch: Batch, players: int) -> None:
         self._has_sides |= "neutral" in batch.columns
@@ -181,7 +208,7 @@ class PairCounter:
                 )
             self._pairs.add(entries.take(slice(merged)).columns)
         if merged < len(batch):
-            self._apart.append(entries.take(slice(merged, None)))
+            self._apart.add(entries.take(slice(merged, None)).columns)
 
     def _in_folds(self, batch: Batch, first: int) -> Batch:
         """A group stays whole. The games that a weight stands for are dealt out one by one."""

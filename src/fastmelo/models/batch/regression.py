@@ -19,16 +19,15 @@ FEATURE_L2 = 1e-3  # too faint to matter, unless a feature alone decides the gam
 PRIOR_DRAWS = 1.0  # that each player brings; with those of its opponents, about two in all
 
 
-def prior_draws(totals: Totals, l2: float | str) -> Floats:
-    """The drawn games that the default prior adds to each entry.
+def padded(totals: Totals, l2: float | str) -> tuple[Floats, Floats]:
+    """Each entry's games and points, with the drawn games that the default prior adds.
 
-    They tie a player to those that it met, where a pull to the mean would crush a ladder.
+    Those tie a player to the ones that it met, where a pull to the mean would crush a ladder.
     """
     if not isinstance(l2, str):
-        return np.zeros(len(totals.a))
-    each = PRIOR_DRAWS / np.maximum(totals.by_player(totals.games), 1e-300)
-    draws: Floats = (each.take(totals.a) + each.take(totals.b)) * totals.games
-    return draws
+        return totals.games, totals.points
+    pairs = Design(totals.a, totals.b, np.empty((len(totals.a), 0)), totals.players)
+    return pairs.padded(totals.games, totals.points, PRIOR_DRAWS)
 
 
 def pull_of(l2: float | str) -> float:
@@ -58,6 +57,13 @@ class Levels:
     def reference(self, ratings: Floats) -> Floats:
         """For each player, in each column if there are several."""
         return np.asarray((self._means @ ratings)[self.components])
+
+    def pushes(self, forces: Floats, weights: Floats) -> Floats:
+        """Each player's part, by weight, of the sum of these on its group, unless that is fixed."""
+        free = self._anchors[self.components] < 2
+        parts = free * weights / np.bincount(self.components, weights)[self.components]
+        sums = sparse.csr_array((np.ones(len(free)), (self.components, np.arange(len(free)))))
+        return np.asarray(parts[:, None] * (sums @ forces)[self.components])
 
     def placed(self, ratings: Floats) -> Floats:
         """In logits above the default rating. Several columns become as many rows."""
@@ -98,12 +104,11 @@ class Regression:
         self.start, fixed = np.zeros(design.size), totals.players + np.array([*given], np.intp)
         self.start[fixed] = list(given.values())
         pull = np.repeat([pull_of(l2), FEATURE_L2], [totals.players, design.width])
-        draws = prior_draws(totals, l2)
-        self.problem = Problem(design, totals.games + draws, totals.points + draws / 2, pull, fixed)
+        self.problem = Problem(design, *padded(totals, l2), pull, fixed)
 
     def solve(self, tolerance: float = 0) -> Floats:
         """The ratings in the result are yet to be `levels.placed`."""
-        point = self.problem.solve(self.start, tolerance)
+        point = self.problem.solve(self.start.copy(), tolerance)
         if len(fixed := self.levels.fixed):
             point[fixed] = self.levels.wanted(point[: self.totals.players])[fixed]
             self.problem = replace(self.problem, fixed=np.union1d(self.problem.fixed, fixed))

@@ -17,6 +17,7 @@ from fastmelo._core.batch.design import Design
 from fastmelo.arrays import Array, Floats
 from fastmelo.errors import LogError
 from fastmelo.models.blas import one_blas_thread
+from fastmelo.models.rows import aligned_zeros
 from fastmelo.parallel import in_order
 
 _MAX_STEPS = 200  # an unbeaten player climbs a logit a step, and takes about thirty
@@ -54,7 +55,7 @@ class Problem:
         """Run one of the design's passes over all entries: its output, and what it returns."""
 
         def run(span: tuple[int, int]) -> tuple[Floats, Any]:
-            out = np.zeros((self.design.size, columns))
+            out = aligned_zeros((self.design.size, columns))
             return out, kernel(*given, out, *span) or 0.0
 
         if (entries := self.design.entries) < _SHARED_ENTRIES:
@@ -63,8 +64,9 @@ class Problem:
         out += other
         return out, first + second
 
-    def slope(self, point: Floats) -> Slope:
-        curvature = np.empty(self.design.entries)
+    def slope(self, point: Floats, spare: Floats | None = None) -> Slope:
+        """`spare` is an earlier curvature to write over, since fresh memory is slow."""
+        curvature = np.empty(self.design.entries) if spare is None else spare
         sums, loss = self.summed(self.design.evaluate, 2, point, self.games, self.points, curvature)
         gradient = np.zeros(len(point))
         chains.add_prior(self.pull, self.links, point[:, None], gradient)
@@ -106,28 +108,31 @@ class Problem:
 
     @one_blas_thread()
     def solve(
-        self, start: Floats, tolerance: float = 0, report: Callable[[float], None] | None = None
+        self, point: Floats, tolerance: float = 0, report: Callable[[float], None] | None = None
     ) -> Floats:
-        """`tolerance` is a gain in log loss not worth a step; `report` gets the share done."""
+        """Move `point` to the best, in place.
+
+        `tolerance` is a gain in log loss not worth a step, and `report` is given the share done.
+        """
         # Millions of entries are known to far less than the last digits that a few are polished to.
         tolerance = max(tolerance, 1e-16 * self.design.entries**2, 1e-11)
-        point, first = start.copy(), None
-        slope = self.slope(point)
+        slope, first = self.slope(point), None
         for _ in range(_MAX_STEPS):
-            value, step = slope.value, self._step(slope)
+            value, spare, step = slope.value, slope.curvature, self._step(slope)
+            point -= step
             if (gain := slope.gradient @ step) < tolerance:
-                return np.asarray(point - step)
+                return point
             first = first or gain
             if report is not None:
                 report(max(math.log(first / gain) / math.log(2 * first / tolerance), 0))
-            point -= step
-            del slope  # with millions of nodes, two do not fit in memory
+            del slope  # with millions of nodes, every vector counts
             # Halve a step that gains under a hundredth of its promise, allowing for rounding.
-            slope, slack = self.slope(point), 1e-11 * (1 + abs(value))
+            slope, slack = self.slope(point, spare), 1e-11 * (1 + abs(value))
             while slope.value > value - gain / 100 + slack:
                 step /= 2
                 point += step
-                slope, gain = self.slope(point), gain / 2
+                slope, gain = self.slope(point, spare), gain / 2
+            del step
         raise LogError(_NO_FIT)
 
     def _step(self, slope: Slope) -> Floats:
@@ -138,11 +143,12 @@ class Problem:
     def divided(self, slope: Slope, right: Floats, share: float = 0, amount: float = 0) -> Floats:
         """The inverse Hessian times each column of `right`, by conjugate gradients.
 
-        The preconditioner is each player's own chain. The columns are solved as one long vector.
+        The columns are solved as one long vector. The preconditioner is each player's own chain,
+        whose factors take the place of the slope's diagonal.
         It stops when all but this `share`, or this `amount`, of `right @ result` has been found.
         """
-        shape, links = right.shape, self.links
-        pivots = 1 / slope.diagonal if links is None else slope.diagonal.copy()
+        shape, links = (len(right), right.shape[1]), self.links
+        pivots = 1 / slope.diagonal if links is None else slope.diagonal
         if links is not None:
             chains.factor(links, pivots)
         pivots[self.fixed] = 0
@@ -154,7 +160,7 @@ class Problem:
                 chains.solve(links, pivots, rest, out)
             return float(rest @ out)
 
-        rest, found, direction = right.flatten(), np.zeros(right.size), np.empty(right.size)
+        rest, found, direction = right.flatten(), np.zeros(right.size), aligned_zeros(shape).ravel()
         left, total = precondition(direction), 0.0
         # In exact arithmetic it ends within as many rounds as there are parameters.
         for rounds in range(1, 10 * len(right) + 100):

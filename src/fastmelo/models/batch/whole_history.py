@@ -41,7 +41,7 @@ class WholeHistory(BatchModel[Curves]):
     drift : float or "auto"
         The variance that a rating gains, in points² a day. Where the time is an index it is for
         each unit of that, and with no times for each game that the player plays. "auto" takes the
-        drift that best predicts each game from all the others.
+        drift that best explains the log, and predicts each game from the others.
     advantage : float or "auto"
         As for `MElo`.
 
@@ -100,7 +100,7 @@ class WholeHistory(BatchModel[Curves]):
         >>> import fastmelo as fm
         >>> model = fm.WholeHistory(drift=2000).fit([("ann", "bo", 1), ("ann", "bo", 0)])
         >>> model.history(["ann"]).rating.round().tolist()
-        [1502.0, 1498.0]
+        [1503.0, 1497.0]
         """
         import pandas as pd
 
@@ -224,16 +224,15 @@ class WholeHistory(BatchModel[Curves]):
         del ticks
         with log.working() as report:
             drift = drifting.solve(drift, lambda done: report(0.9 * done))
-            design, expected = drifting.problem.design, np.empty(len(totals.a))
-            design.expect(drifting.point, expected)
-            variances, of_features = drifting.variances(expected)
+            variances, of_features, mean_loss = drifting.assess()
         ratings, features = drifting.ratings(drift), drifting.point[drifting.nodes :]
         results = np.zeros((drifting.nodes, 3), np.uint32)
         copies = totals.columns["weight"].clip(1) if counter.weights_count else 1
+        design = drifting.problem.design
         add_results(results, design.a, design.b, totals.columns["score"], copies)
         counter.players.warn_of_groups()
         self._state = Curves(
-            *Curves.facts_of(counter, log, totals, expected),
+            *Curves.facts_of(counter, log, mean_loss),
             *(drifting.still.effects(values)[0] for values in (features, np.sqrt(of_features))),
             starts=drifting.starts,
             ticks=drifting.ticks,
