@@ -316,7 +316,7 @@ class PlayerModel(Estimator):
         0     bo  1516.0      1     1      0       0     1  ranked
         1    ann  1484.0      1     0      0       1     2  ranked
         """
-        limits = {"provisional": provisional, "inactive": inactive}
+        limits: dict[str, Any] = {"provisional": provisional, "inactive": inactive}
         return as_table(self._ranking(min_games, context=context, **limits))
 
     @locked

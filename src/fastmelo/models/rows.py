@@ -17,7 +17,7 @@ def aligned_zeros(shape: tuple[int, int], dtype: Any = float) -> Array:
     size = shape[0] * shape[1] * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return np.asarray(memory[start : start + size].view(dtype).reshape(shape))
 
 
 class Rows:

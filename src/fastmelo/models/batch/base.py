@@ -1,5 +1,6 @@
 """What the models that fit all games at once have in common."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -26,7 +27,7 @@ _FACTS = {
 
 
 @dataclass(frozen=True)
-class BatchFit:
+class BatchFit(ABC):
     """In logits."""
 
     players: Players
@@ -38,17 +39,18 @@ class BatchFit:
     advantage_deviation: float
 
     @staticmethod
-    def facts_of(counter: PairCounter, log: Log, mean_loss: float) -> tuple[Any, ...]:
-        """The fields that come before the advantage."""
-        return counter.players, counter.games, counter.dated, log.skipped, mean_loss
+    def facts_of(counter: PairCounter, log: Log) -> dict[str, Any]:
+        counted = {name: getattr(counter, name) for name in ("players", "games", "dated")}
+        return counted | {"skipped": log.skipped}
 
     @staticmethod
     def saved_facts(saved: Saved) -> dict[str, Any]:
         return {"players": Players.restore(saved)} | saved.values(_FACTS)
 
-    def estimates(self, numbers: Codes) -> Floats:
-        raise NotImplementedError
+    @abstractmethod
+    def estimates(self, numbers: Codes) -> Floats: ...
 
+    @abstractmethod
     def expect(
         self,
         batch: Batch,
@@ -57,8 +59,7 @@ class BatchFit:
         strangers: Newcomers,
         draws: Floats | None = None,
         estimates: Floats | None = None,
-    ) -> Floats:
-        raise NotImplementedError
+    ) -> Floats: ...
 
     def rename(self, old: Any, new: Any) -> None:
         self.players.rename(old, new)

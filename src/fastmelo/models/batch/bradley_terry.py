@@ -252,19 +252,20 @@ class BradleyTerry(BatchModel[TableFit]):
         noise, size = Noise(totals, regression.problem, point), totals.players
         covariance = covariance_of(regression, noise)
         of_features = Covariance(covariance.own[size:], covariance.factor[size:]).variances()
-        advantages, effects = zip(
-            *map(regression.effects, (point[size:], np.sqrt(of_features))), strict=True
-        )
+        advantage, effects = regression.effects(point[size:])
+        advantage_deviation, errors = regression.effects(np.sqrt(of_features))
         counter.players.warn_of_groups()
         self._state = TableFit(
-            *TableFit.facts_of(counter, log, noise.mean_loss),
-            *advantages,
+            **TableFit.facts_of(counter, log),
+            mean_loss=noise.mean_loss,
+            advantage=advantage,
+            advantage_deviation=advantage_deviation,
             ratings=levels.placed(point[:size]),
             vectors=vectors,
             covariance=Covariance(covariance.own[:size], covariance.factor[:size]),
             anchored=levels.anchored,
             covariates=list(covariates),
-            effects=np.column_stack(effects),
+            effects=np.column_stack((effects, errors)),
             cycle_gain=gain,
         )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastmelo.arrays import Array, Codes, Floats
+from fastmelo.arrays import Array, Floats
 from fastmelo.games.batch import Batch
 from fastmelo.models.players import Players
 from fastmelo.models.rows import Rows
@@ -20,7 +20,7 @@ def counts_of(batch: Batch) -> Array | None:
     return weights.astype(np.int64) if weights is not None and are_counts(weights).all() else None
 
 
-def add_results(results: Array, a: Codes, b: Codes, score: Floats, games: Array | int) -> None:
+def add_results(results: Array, a: Array, b: Array, score: Floats, games: Array | int) -> None:
     """To rows of wins, draws and losses."""
     kind, flat = 1 - (score > 0.5).view(np.int8) + (score < 0.5), results.reshape(-1)
     amounts = np.asarray(games, results.dtype)

@@ -44,7 +44,8 @@ class Covariance:
         factor = self.factor[players].astype(float)
         factor -= factor[:1]  # what they share would only cost digits
         matrix = factor @ factor.T + np.diag(self.own[players])
-        return np.maximum(np.add.outer(matrix.diagonal(), matrix.diagonal()) - 2 * matrix, 0)
+        variances = matrix.diagonal()
+        return np.asarray(np.maximum(np.add.outer(variances, variances) - 2 * matrix, 0))
 
 
 class Noise:
@@ -98,9 +99,8 @@ def _by_group(problem: Problem, groups: Array, excess: Floats) -> sparse.csr_arr
     # Few groups show their own spread badly. By Student's t, a 95% interval then still covers 93%.
     widening = max(stdtrit(count - 1, 0.965) * math.sqrt(count / (count - 1)) / 1.96, 1)
     shape = groups.max() + 1, len(groups)
-    return (
-        sparse.csr_array((widening * excess[rows], (groups[rows], rows)), shape) @ problem.matrix()
-    )
+    members = sparse.csr_array((widening * excess[rows], (groups[rows], rows)), shape)
+    return sparse.csr_array(members @ problem.matrix())
 
 
 @one_blas_thread()
@@ -137,7 +137,8 @@ def sampled_covariance(
     kept = np.append(1 - levels.shares, np.ones(problem.design.width))  # the rest is in its level
     own, inverse = own * kept**2, inverse * kept
     dispersion = float(np.mean(diagonal / noise.information))
-    rng, samples, squares = np.random.default_rng(0), [], np.zeros(len(own))
+    samples: list[Array] = []
+    rng, squares = np.random.default_rng(0), np.zeros(len(own))
     while True:
         shaken = problem.summed(problem.design.shake, LANES, noise.entries, len(samples))[0]
         shaken += extra[:, None] * _signs(rng, len(own))

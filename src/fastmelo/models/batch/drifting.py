@@ -154,7 +154,7 @@ class Drifting:
         design.expect(self.point, p := np.empty(design.entries))
         told = totals.games * p * (1 - p)
         sides = (variances.take(side) for side in (design.a, design.b))
-        doubt = sum(own / np.maximum(1 - told * own, 1e-9) for own in sides)
+        doubt = np.add(*(own / np.maximum(1 - told * own, 1e-9) for own in sides))
         logits = logit(p.clip(1e-15, 1 - 1e-15)) + doubt * (totals.games * p - totals.points)
         logits = tempered(logits, self._noise * doubt)
         return float(totals.games @ np.logaddexp(0, logits) - totals.points @ logits)

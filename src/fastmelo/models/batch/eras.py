@@ -30,5 +30,5 @@ def era_levels(ratings: Floats, ticks: Floats, starts: Codes, drifts: Floats) ->
     links, levels = np.maximum(links, 1e-6), np.empty(_ERAS)  # faintly across idle years too
     links[-1] = 0
     chains.factor(links, pivots := np.bincount(came, minlength=_ERAS) / _DEBUT_VARIANCE)
-    chains.solve(links, pivots, np.bincount(came, -debuts / _DEBUT_VARIANCE, _ERAS), levels)
+    chains.solve(links, pivots, np.bincount(came, -debuts, _ERAS) / _DEBUT_VARIANCE, levels)
     return np.interp(ticks, grid, levels)

@@ -202,10 +202,8 @@ class PairCounter:
         if self._merging and "group" not in batch.columns and not covariates_of(batch.columns):
             merged = len(batch)
             if players > _FEW_PLAYERS:
-                merged, self._merging = (
-                    np.argmax(np.maximum(batch.a, batch.b) >= _FEW_PLAYERS),
-                    False,
-                )
+                merged = int(np.argmax(np.maximum(batch.a, batch.b) >= _FEW_PLAYERS))
+                self._merging = False
             self._pairs.add(entries.take(slice(merged)).columns)
         if merged < len(batch):
             self._apart.add(entries.take(slice(merged, None)).columns)

@@ -56,14 +56,14 @@ class Levels:
 
     def reference(self, ratings: Floats) -> Floats:
         """For each player, in each column if there are several."""
-        return np.asarray((self._means @ ratings)[self.components])
+        return np.asarray(self._means @ ratings)[self.components]
 
     def pushes(self, forces: Floats, weights: Floats) -> Floats:
         """Each player's part, by weight, of the sum of these on its group, unless that is fixed."""
         free = self._anchors[self.components] < 2
         parts = free * weights / np.bincount(self.components, weights)[self.components]
         sums = sparse.csr_array((np.ones(len(free)), (self.components, np.arange(len(free)))))
-        return np.asarray(parts[:, None] * (sums @ forces)[self.components])
+        return np.asarray(parts[:, None] * np.asarray(sums @ forces)[self.components])
 
     def placed(self, ratings: Floats) -> Floats:
         """In logits above the default rating. Several columns become as many rows."""

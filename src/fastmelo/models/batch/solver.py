@@ -169,7 +169,7 @@ class Problem:
             columns = direction.reshape(shape)
             bent = self.summed(self.design.multiply, shape[1], slope.curvature, columns)[0].ravel()
             chains.add_prior(self.pull, links, columns, bent)
-            length = left / (direction @ bent)
+            length = left / float(direction @ bent)
             daxpy(direction, found, a=length)
             # Along a ladder the residual is small long before the end. The gains tell the truth:
             # at their slowest they fall as 1/rounds², which leaves `rounds` times the last.

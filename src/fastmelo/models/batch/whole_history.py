@@ -187,7 +187,7 @@ class WholeHistory(BatchModel[Curves]):
         columns = {"player": fit.players.text(order).strings()} | self._nodes(nodes[order])
         return columns | {
             "games": games[order],
-            "rank": standing.ranks(columns["rating"], status[order]),
+            "rank": standing.ranks(fit.ratings[nodes[order]], status[order]),
             "status": np.array(standing.STATUSES, object)[status[order]].tolist(),
         }
 
@@ -232,8 +232,10 @@ class WholeHistory(BatchModel[Curves]):
         add_results(results, design.a, design.b, totals.columns["score"], copies)
         counter.players.warn_of_groups()
         self._state = Curves(
-            *Curves.facts_of(counter, log, mean_loss),
-            *(drifting.still.effects(values)[0] for values in (features, np.sqrt(of_features))),
+            **Curves.facts_of(counter, log),
+            mean_loss=mean_loss,
+            advantage=drifting.still.effects(features)[0],
+            advantage_deviation=drifting.still.effects(np.sqrt(of_features))[0],
             starts=drifting.starts,
             ticks=drifting.ticks,
             ratings=ratings,
