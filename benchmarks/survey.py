@@ -85,7 +85,12 @@ def tasks(size, folder):
         fm.Glicko2(period="week"),
         fm.MElo(),
     ]
-    for model in [*sequential, fm.BradleyTerry(), *[fm.BatchMElo()] * (size < SLOW_LIMIT)]:
+    for model in [
+        *sequential,
+        fm.BradleyTerry(),
+        fm.WholeHistory(15),
+        *[fm.BatchMElo()] * (size < SLOW_LIMIT),
+    ]:
         yield f"{model!r} from CSV", lambda model=model: model.fit(path)
     yield "NoisyElo", lambda: fm.NoisyElo().fit(games)
     yield "calibration", lambda: fm.calibration(games)

@@ -80,10 +80,11 @@ def rank_error(seed, spread, games, at_a_time, informed):
     return np.abs(rankdata(list(map(model.rating, range(100)))) - rankdata(skills)).mean()
 
 
-@pytest.mark.parametrize(("spread", "at_a_time"), [(200, 25), (300, 50)])
-def test_information_saves_a_quarter_of_the_games(spread, at_a_time):
+# At a spread of 200 the lead is 0.25 ranks and one arena's varies by 0.9, so it takes many.
+@pytest.mark.parametrize(("spread", "at_a_time", "arenas"), [(200, 25, 80), (300, 50, 20)])
+def test_information_saves_a_quarter_of_the_games(spread, at_a_time, arenas):
     informed, at_random = (
-        np.mean([rank_error(seed, spread, games, at_a_time, games == 1500) for seed in range(10)])
+        np.mean([rank_error(s, spread, games, at_a_time, games == 1500) for s in range(arenas)])
         for games in (1500, 2000)
     )
     assert informed <= at_random

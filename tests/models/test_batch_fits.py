@@ -228,3 +228,12 @@ def test_pairs_that_are_not_merged_give_the_same_fit(monkeypatch):
     monkeypatch.setattr(solver, "_SHARED_ENTRIES", 100)
     monkeypatch.setattr(solver, "_FACTORING_COST", 0)
     pd.testing.assert_frame_equal(fm.BradleyTerry().fit(games).leaderboard(), merged, atol=1e-3)
+
+
+@pytest.mark.parametrize("l2", ["auto", 0, 0.25])
+def test_vast_weights_beside_tiny_ones_converge(l2):
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        pairs, weights = rng.integers(6, size=(8, 2)), rng.choice([1e-3, 1, 1e6], 8)
+        model = fm.BradleyTerry(l2).fit(pairs, np.ones(8), weights)
+        assert -model.score(pairs, np.ones(8), weights) < np.log(2) + 1e-9

@@ -1,8 +1,8 @@
 """The passes over a log that an order-free fit is made of."""
-from libc.math cimport log, sqrt
+from libc.math cimport copysign, fabs, log, log1p, sqrt
 from libc.stdint cimport int32_t, uint64_t
 
-from fastmelo._core.maths cimport inverse_chance, linear_loss, logistic, scramble
+from fastmelo._core.maths cimport bounded_exp, logistic, scramble
 
 import numpy as np
 
@@ -16,10 +16,24 @@ cdef enum:
 LANES = _LANES
 
 
-cdef inline double log_loss(
-    double lead, double inverse, double games, double points
-) noexcept nogil:
-    return games * (log(inverse) + linear_loss(lead, 0)) - points * lead
+cdef struct Fitted:
+    double loss
+    double excess  # the expected points less the actual: the loss's slope
+    double variance  # of one game
+    double squares  # of the residuals, were no game drawn
+
+
+cdef inline Fitted fitted(double lead, double games, double points) noexcept nogil:
+    """From the underdog's side, where a billion games all won still lose no digits."""
+    cdef double odds = bounded_exp(-fabs(lead)), chance = odds / (1 + odds)
+    cdef double upsets = games - points if lead > 0 else points
+    cdef Fitted entry
+    # log1p is slower, and matters only for long odds.
+    entry.loss = games * (log1p(odds) if odds < 1e-3 else log(1 + odds)) + upsets * fabs(lead)
+    entry.excess = copysign(1, -lead if lead else 1) * (games * chance - upsets)
+    entry.variance = chance * (1 - chance)
+    entry.squares = upsets * (1 - 2 * chance) + games * chance * chance
+    return entry
 
 
 cdef class Design:
@@ -119,22 +133,20 @@ cdef class Design:
         self.check([point.shape[0], out.shape[0] * (out.shape[1] == 2)],
                    [games.shape[0], points.shape[0], curvature.shape[0]], start, stop)
         cdef Py_ssize_t i, j
-        cdef double lead, inverse, p, excess, loss = 0
+        cdef Fitted entry
+        cdef double loss = 0
         with nogil:
             for i in range(start, stop):
                 self.fetch(i, &point[0], 1)
                 self.fetch(i, &out[0, 0], 2)
-                lead = self.logit(i, &point[0])
-                inverse = inverse_chance(lead)
-                p = 1 / inverse
-                loss += log_loss(lead, inverse, games[i], points[i])
-                excess = games[i] * p - points[i]
-                curvature[i] = games[i] * p * (1 - p)
+                entry = fitted(self.logit(i, &point[0]), games[i], points[i])
+                loss += entry.loss
+                curvature[i] = games[i] * entry.variance
                 self.add_squares(i, curvature[i], &out[0, 1])
-                out[self._a[i], 0] += excess
-                out[self._b[i], 0] -= excess
+                out[self._a[i], 0] += entry.excess
+                out[self._b[i], 0] -= entry.excess
                 for j in range(self.width):
-                    out[self.nodes + j, 0] += excess * self._features[i, j]
+                    out[self.nodes + j, 0] += entry.excess * self._features[i, j]
         return loss
 
     def scatter(
@@ -152,18 +164,17 @@ cdef class Design:
                    [padded.shape[0], games.shape[0], points.shape[0], drawn.shape[0],
                     curvature.shape[0], noise.shape[0]], start, stop)
         cdef Py_ssize_t i
-        cdef double lead, inverse, p, squares, loss = 0
+        cdef Fitted entry
+        cdef double loss = 0
         with nogil:
             for i in range(start, stop):
                 self.fetch(i, &point[0], 1)
                 self.fetch(i, &out[0, 0], 2)
-                lead = self.logit(i, &point[0])
-                inverse = inverse_chance(lead)
-                p = 1 / inverse
-                loss += log_loss(lead, inverse, games[i], points[i])
-                squares = points[i] * (1 - 2 * p) - drawn[i] + games[i] * p * p
-                curvature[i] = padded[i] * p * (1 - p)
-                noise[i] = max(squares, 0.0) + (padded[i] - games[i]) * p * (1 - p)
+                entry = fitted(self.logit(i, &point[0]), games[i], points[i])
+                loss += entry.loss
+                curvature[i] = padded[i] * entry.variance
+                noise[i] = max(entry.squares - drawn[i], 0.0)
+                noise[i] += (padded[i] - games[i]) * entry.variance
                 self.add_squares(i, curvature[i], &out[0, 0])
                 self.add_squares(i, noise[i], &out[0, 1])
         return loss

@@ -24,6 +24,8 @@ _MAX_STEPS = 200  # an unbeaten player climbs a logit a step, and takes about th
 _SHARED_ENTRIES = 1 << 19  # from here two threads pay; always two, for the same bits anywhere
 _FACTORING_COST = 2000  # multiplications in a factoring that take as long as an entry's products
 _ROUGH_STEP = 0.03  # of its gain that a step may miss; the next one mends it
+_LONGEST_STEP = 1000.0  # logits; the span of a ladder of thousands
+_ROUNDING = 1e-13  # of the loss
 _JITTER = 1e-13  # keeps a matrix positive definite through rounding
 _NO_FIT = (
     'the fit did not converge: the games leave some ratings all but free; use l2="auto", or rate'
@@ -119,19 +121,27 @@ class Problem:
         slope, first = self.slope(point), None
         for _ in range(_MAX_STEPS):
             value, spare, step = slope.value, slope.curvature, self._step(slope)
-            point -= step
-            if (gain := slope.gradient @ step) < tolerance:
+            if (gain := slope.gradient @ step) <= tolerance + _ROUNDING * value:
+                point -= step
                 return point
+            # Where the curve is flat a step can be vast, and the way back would lose every digit.
+            if (longest := max(step.max(), -step.min())) > _LONGEST_STEP:
+                step *= _LONGEST_STEP / longest
+                gain *= _LONGEST_STEP / longest
+            point -= step
             first = first or gain
             if report is not None:
                 report(max(math.log(first / gain) / math.log(2 * first / tolerance), 0))
             del slope  # with millions of nodes, every vector counts
-            # Halve a step that gains under a hundredth of its promise, allowing for rounding.
-            slope, slack = self.slope(point, spare), 1e-11 * (1 + abs(value))
-            while slope.value > value - gain / 100 + slack:
+            for _ in range(_MAX_STEPS):  # halve a step that gains under a hundredth of its promise
+                slope = self.slope(point, spare)
+                if slope.value < value * (1 + 100 * _ROUNDING) - gain / 100:
+                    break
                 step /= 2
                 point += step
-                slope, gain = self.slope(point, spare), gain / 2
+                gain /= 2
+            else:
+                raise LogError(_NO_FIT)
             del step
         raise LogError(_NO_FIT)
 
