@@ -3,7 +3,7 @@ BOOTSTRAP ?= python3
 PYTHON := .venv/bin/python
 INSTALL := .venv/bin/uv pip install --quiet --python $(PYTHON)
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
-BENCH := $(PYTHON) -m pytest benchmarks --quiet --benchmark-quiet
+BENCH := $(PYTHON) -m pytest benchmarks --ignore benchmarks/arena_rank_peer.py --quiet --benchmark-quiet
 OLD ?= build/ratios-old.json
 NEW ?= build/ratios.json
 
@@ -13,7 +13,7 @@ demo: .venv/built
 	$(PYTHON) -m fastmelo demo
 
 test: .venv/built .venv/group-test
-	$(PYTHON) -m pytest --quiet
+	$(PYTHON) -m pytest --quiet --numprocesses auto --maxprocesses 4
 
 lint: .venv/built .venv/group-test
 	$(PYTHON) -m ruff check .
@@ -50,7 +50,7 @@ clean:
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check uv
 
 .venv/built: pyproject.toml setup.py $(KERNELS) | .venv/bin/uv
-	@echo "Compiling fastmelo; this takes about a minute."
+	@echo "Compiling fastmelo; this takes a minute or two."
 	$(INSTALL) --editable .
 	@touch $@
 

@@ -1,10 +1,10 @@
 """Names for the array types used throughout."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Codes: TypeAlias = NDArray[np.int32]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Codes = NDArray[np.int32]

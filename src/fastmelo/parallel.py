@@ -9,10 +9,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 from queue import Empty, SimpleQueue
-from typing import Any, Self, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any, Self
 
 REMOTE_WINDOW = 32  # tasks in flight on an executor whose size is unknown
 WAKE_SECONDS = 0.1  # a Ctrl-C that lands just before a wait, or on another thread, does not end it
@@ -30,12 +27,12 @@ def shares_memory(executor: Executor | None) -> bool:
     return executor is None or isinstance(executor, ThreadPoolExecutor)
 
 
-def in_order(
+def in_order[Item, Result](
     task: Callable[[Item], Result],
     items: Iterable[Item],
     executor: Executor | None = None,
     max_threads: int = 64,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`map` on an executor (by default, threads), a bounded number of items ahead.
 
     Only `submit` is used: Dask's executor has a narrower `map` and `shutdown` than the standard.
@@ -57,12 +54,12 @@ def in_order(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _run(task: Callable[[Item], Result], nonce: bytes, item: Item) -> Result:
+def _run[Item, Result](task: Callable[[Item], Result], nonce: bytes, item: Item) -> Result:
     """Dask reuses the result of a call with equal arguments, though a file may have changed."""
     return task(item)
 
 
-def _submit_ahead(
+def _submit_ahead[Item, Result](
     task: Callable[[Item], Result], items: Iterator[Item], executor: Executor, window: int
 ) -> Iterator[Result]:
     pending: deque[Future[Result]] = deque()
@@ -78,13 +75,13 @@ def _submit_ahead(
             future.cancel()
 
 
-def _receive(queue: SimpleQueue[Item]) -> Item:
+def _receive[Item](queue: SimpleQueue[Item]) -> Item:
     while True:
         with suppress(Empty):
             return queue.get(timeout=WAKE_SECONDS)
 
 
-def ahead(items: Iterable[Item], depth: int = 2) -> Generator[Item, None, None]:
+def ahead[Item](items: Iterable[Item], depth: int = 2) -> Generator[Item]:
     """Iterate on another thread: a daemon, so that a stalled pipe cannot hold up Ctrl-C."""
     # Ctrl-C can leave the lock of a Queue or an Event held; a SimpleQueue's calls are atomic.
     handover: SimpleQueue[tuple[bool, Any]] = SimpleQueue()

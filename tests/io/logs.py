@@ -5,8 +5,8 @@ import gzip
 import io
 import lzma
 import struct
-import sys
 import zipfile
+from compression import zstd
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
@@ -16,11 +16,6 @@ from fastmelo import Elo, read_games, stream_games
 from fastmelo.io.formats.json import JsonLines
 from fastmelo.io.formats.pgn import Pgn
 from fastmelo.io.formats.text import TextFormat
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 GAMES = [("ann", "bo", 1.0), ("bo", "cy", 0.5), ("cy", "ann", 0.0)]
 CSV = "a,b,score\nann,bo,1\nbo,cy,0.5\ncy,ann,0\n"

@@ -87,7 +87,7 @@ def test_deviations_are_as_wide_as_real_errors(shared, name, count):
     log = pd.read_parquet(shared / f"data/logs/{name}.parquet").astype({"a": str, "b": str})
     cuts = np.linspace(len(log) // 2, len(log), count + 1).astype(int)
     model, windows = fm.MElo().fit(log[: cuts[0]]), []
-    for games in map(log.__getitem__, map(slice, cuts, cuts[1:])):
+    for games in map(log.__getitem__, map(slice, cuts, cuts[1:], strict=False)):
         expected = model.predict(games)
         deviations = pd.Series(model.deviations_ * PER_POINT, model.players_)
         sides = (deviations.reindex(games[side]).fillna(deviations.max()) for side in "ab")

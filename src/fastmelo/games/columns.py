@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fastmelo._core.text.column import Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes
 
-Column: TypeAlias = Text | Array
+type Column = Text | Array
 
 EXACT_INTEGERS = 2.0**53  # beyond this a float would merge neighbouring ids
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from datetime import date
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_type_hints
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _NEUTRAL_HEADERS = ("neutral", "isneutral", "neutralsite", "neutralvenue", "stad
 _CONTEXTS = ("context", "surface", "map")
 
 # A column's name, False to ignore the field, one value for all games, or a value for each.
-Given: TypeAlias = str | bool | float | date | np.generic | Collection[Any] | None
+type Given = str | bool | float | date | np.generic | Collection[Any] | None
 
 
 class Field(NamedTuple):

@@ -160,7 +160,7 @@ class FileReader:
                         if nested and not member.lower().endswith(".xlsx"):
                             raise LogError(f"{member} is an archive within an archive; unpack it")
                         yield from FileReader(self.options, self.names).drafts(file)
-        except (LogError, MemoryError):
+        except LogError, MemoryError:
             raise
         except Exception as error:  # each method of compression has errors of its own
             raise LogError(f"the zip archive is damaged, cut short or locked ({error})") from error

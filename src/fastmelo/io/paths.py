@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from fastmelo.errors import LogError, MissingFileError, quoted
 from fastmelo.games.parse.names import Names
@@ -19,7 +19,7 @@ from fastmelo.io.options import Options
 from fastmelo.io.progress import Progress
 from fastmelo.parallel import in_order, shares_memory
 
-File: TypeAlias = Path | IO[Any]
+type File = Path | IO[Any]
 
 # A file up to this size is one task; a larger one is split into ranges, or streamed.
 WHOLE_FILE_BYTES = 1 << 21

@@ -2,9 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 QUIET_SECONDS = 0.5  # quick work shows no bar, and never imports one
 
@@ -29,7 +27,7 @@ class Progress:
         elif self._show and time.monotonic() - self._started > QUIET_SECONDS:
             self._draw(done)
 
-    def through(
+    def through[Item](
         self, items: Iterable[Item], total: int, size: Callable[[Item], int]
     ) -> Iterator[Item]:
         """Pass on items whose sizes add up to `total`."""

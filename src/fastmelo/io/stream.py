@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from fastmelo.io.options import Options, ReadOptions
 from fastmelo.io.order import in_time_order
 from fastmelo.io.paths import File, drafts_of_files, expand, is_file, size_of
 from fastmelo.io.progress import Progress
-
-Result = TypeVar("Result")
 
 
 class Log:
@@ -186,7 +184,7 @@ class Log:
         placed[lineups.rows] = values
         return placed
 
-    def replay(self, consume: Callable[[Iterable[Batch]], Result]) -> Result:
+    def replay[Result](self, consume: Callable[[Iterable[Batch]], Result]) -> Result:
         """Give `consume` the games in time order, from the start again if they must be sorted.
 
         Small files are joined, since every batch has a fixed cost.

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, wraps
-from typing import Any, ClassVar, Self, TypeVar, Unpack, cast
+from typing import Any, ClassVar, Self, Unpack, cast
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from fastmelo.io.stream import Log, open_log
 from fastmelo.models.parameters import Span
 from fastmelo.models.storage.migrations import FORMAT_VERSION, migrated
 from fastmelo.models.storage.saved import Saved
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 @cache
@@ -40,7 +38,7 @@ def fields_used(models: Iterable["Estimator"]) -> tuple[str, ...]:
     return tuple(used)
 
 
-def locked(method: Method) -> Method:
+def locked[Method: Callable[..., Any]](method: Method) -> Method:
     """For every method that reads or changes a fitted state, so that threads may share a model."""
 
     @wraps(method)

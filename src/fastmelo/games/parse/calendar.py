@@ -1,6 +1,6 @@
 """Dates that a log keeps as numbers, which only its header shows to be dates."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from fastmelo.games.columns import Column, distinct
 from fastmelo.games.parse.dates import DAY
 from fastmelo.games.parse.numbers import number, read_optional, tidy
 
-Calendar: TypeAlias = Literal["serial", "year last", "parts"]
+type Calendar = Literal["serial", "year last", "parts"]
 
 _SERIAL_1970 = 25_569  # spreadsheets count days from the end of 1899
 

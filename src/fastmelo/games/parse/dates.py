@@ -87,5 +87,5 @@ def _read_with_pandas(text: str) -> float:
     try:
         with warnings.catch_warnings(action="ignore"):
             return pd.Timestamp(text).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return UNREADABLE

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from fastmelo.games.parse.numbers import FLAGS, MISSING, number, read_values
 from fastmelo.games.parse.rejections import SKIP_REMEDY, Reason, Rejections
 from fastmelo.games.results.spellings import meaning_of
 
-Ranking: TypeAlias = Literal["place", "points"]  # lower is better, or higher
+type Ranking = Literal["place", "points"]  # lower is better, or higher
 
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,]+""")
 _BRACKETS = ("[]", "()", "{}")
@@ -45,7 +45,7 @@ def _unquoted(item: str) -> str:
         return "" if item in ("null", "None", "nan") else item
     try:
         return str(ast.literal_eval(item)) if "\\" in item else item[1:-1]
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return item[1:-1]
 
 

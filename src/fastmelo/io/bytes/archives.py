@@ -1,6 +1,5 @@
 """Decoding gz, bz2, xz and zst. The `open` of bz2 and lzma stops silently at a damaged stream."""
 
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -42,10 +41,7 @@ def _xz() -> Any:
 
 
 def zstd_decoder() -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from compression import zstd
 
     return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
 

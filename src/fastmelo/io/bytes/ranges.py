@@ -118,7 +118,7 @@ def range_drafts(
     executor: Executor | None,
     skip_errors: bool,
     advance: Callable[[int], None],
-) -> Generator[Draft, None, None]:
+) -> Generator[Draft]:
     """Drafts of a whole file, in order. `advance` is told how far into it they reach."""
     local = shares_memory(executor)
     parts = _ranges(path.resolve(), framed, text.block_bytes if local else REMOTE_RANGE_BYTES)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import orjson
@@ -22,7 +22,7 @@ from fastmelo.io.options import Options
 _MAX_DEPTH = 5  # of the keys that are listed as columns
 _ABSENT = object()
 
-Keys: TypeAlias = tuple[Any, ...]
+type Keys = tuple[Any, ...]
 
 
 def parse(data: bytes) -> Any:

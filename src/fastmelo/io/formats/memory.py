@@ -203,7 +203,7 @@ def _columns_of_rows(rows: Any, any_width: bool = False) -> list[Any]:
                 [row[at] for row in rows]
                 for at in range(widths.pop() if any_width else min(widths.pop(), 4))
             ]
-        except (TypeError, KeyError):
+        except TypeError, KeyError:
             raise LogError(_EXPECTED) from None
     if len(columns) not in (2, 3) and not any_width:
         raise LogError(f"{_EXPECTED}, not rows of {len(columns)}")

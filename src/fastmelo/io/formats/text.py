@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from fastmelo.games.schema import Draft, Schema
 HEAD_BYTES = 1 << 17  # what a schema is made from, unless the first record is longer
 
 # The wanted columns, each row's line and flaw, and the bytes and lines used.
-Scanned: TypeAlias = tuple[Sequence[Column], Codes, Codes | None, int, int]
+type Scanned = tuple[Sequence[Column], Codes, Codes | None, int, int]
 
 FLAWS = {
     Flaw.MISSING_FIELD: Reason("missing field", f"complete the row; {SKIP_REMEDY}"),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from fastmelo.io.layout.sample import Sample
 from fastmelo.io.layout.verdicts import readings_of
 from fastmelo.io.layout.words import words_of
 
-Way: TypeAlias = str | tuple[str, str]
+type Way = str | tuple[str, str]
 
 _NO_RESULT = words.ABOUT_PLAYERS | words.RATINGS | {"margin", "place", "position", "time"}
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -68,15 +68,12 @@ class BatchFit(ABC):
         return self.players.snapshot() | {name: getattr(self, name) for name in _FACTS}
 
 
-Fit = TypeVar("Fit", bound=BatchFit)
-
-
 def in_points(ratings: Floats, deviations: Floats) -> Floats:
     """Estimates as they are shown."""
     return np.column_stack((DEFAULT_RATING + ratings / PER_POINT, deviations / PER_POINT))
 
 
-class BatchModel(PlayerModel, Generic[Fit]):
+class BatchModel[Fit: BatchFit](PlayerModel):
     _has_deviations = True
     _state: Fit | None = None
 

@@ -95,7 +95,7 @@ class Regression:
         given = {0: advantage} if self.has_advantage and not learns else {}
         # Covariates are brought to one size, so that their units do not matter to the prior.
         self.scales = np.array([_size_of(*covariate) for covariate in totals.covariates.items()])
-        columns += map(np.divide, totals.covariates.values(), self.scales)
+        columns += map(np.divide, totals.covariates.values(), self.scales, strict=True)
         if offsets is not None:
             given[len(columns)] = 1
             columns.append(offsets)

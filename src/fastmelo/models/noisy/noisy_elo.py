@@ -344,7 +344,7 @@ def _bare_pairs(X: Any) -> tuple[Floats, Floats] | None:
         return None
     try:
         pairs = np.require(X, float, "A") if len(X) else np.empty((0, 2))
-    except (TypeError, ValueError):  # paths, records or spellings
+    except TypeError, ValueError:  # paths, records or spellings
         return None
     return (pairs[:, 0], pairs[:, 1]) if pairs.shape[1:] == (2,) else None
 

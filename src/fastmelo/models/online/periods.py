@@ -97,7 +97,7 @@ def seconds_in(span: Any) -> float:
                 raise ValueError
             span = re.sub(r"(?<![a-z])[dw]$", lambda unit: unit[0].upper(), span)
         return float(pd.Timedelta(span).total_seconds())
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         names = ", ".join(f'"{name}"' for name in (*_SPANS, *_MONTHS))
         raise ValueError(
             f'period must be {names} or a length such as "14D", not {quoted(span)}'

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fastmelo.models.online.periods import SO_FAR, Clock, Periods
 from fastmelo.models.parameters import DEFAULT_RATING, MAX_POINTS, real
 
 # Values for fields of players' rows, by the field's name. NaN leaves an entry as it is.
-Overrides: TypeAlias = dict[str, Floats]
+type Overrides = dict[str, Floats]
 
 
 class ByPlayer:
@@ -33,7 +33,7 @@ class ByPlayer:
             values = np.array(list(pairs.values()), float).reshape(len(pairs), *shape)
             if not ((values >= low) & (values <= MAX_POINTS)).all():
                 raise ValueError
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             what = f"{shape[0]} numbers" if shape else "a number"
             raise ValueError(f"{name} must give each player {what} from {low:g} to 1e6") from None
         self._names = NameTable()

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from fastmelo.models.storage.saved import Saved
 
 if TYPE_CHECKING:
     from fastmelo.models.online.base import OnlineModel
-
-Model = TypeVar("Model", bound=Estimator)
 
 
 def save(model: Estimator, path: str | os.PathLike[str]) -> None:
@@ -38,7 +36,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
 @overload
 def load(path: str | os.PathLike[str]) -> "OnlineModel": ...
 @overload
-def load(path: str | os.PathLike[str], kind: type[Model]) -> Model: ...
+def load[Model: Estimator](path: str | os.PathLike[str], kind: type[Model]) -> Model: ...
 def load(path: str | os.PathLike[str], kind: type[Estimator] = Estimator) -> Estimator:
     """Open a model that `save` wrote, in this release or any earlier one.
 
