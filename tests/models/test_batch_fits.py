@@ -15,7 +15,7 @@ def test_it_is_a_penalised_logistic_regression():
     games = league(3000, 20, draws=0)
     weights = np.random.default_rng(0).random(len(games))
     design = np.eye(20)[games.a] - np.eye(20)[games.b]
-    peer = LogisticRegression(C=1 / 0.25, fit_intercept=False, tol=1e-10).fit(
+    peer = LogisticRegression(alpha=0.25 / weights.sum(), fit_intercept=False, tol=1e-10).fit(
         design, games.score, weights
     )
     ratings = fm.BradleyTerry(0.25).fit(games, weight=weights).ratings_
@@ -141,7 +141,7 @@ def test_covariates_are_terms_of_the_logistic_regression(tmp_path):
     log, games = styled()
     design = np.eye(12)[games.a] - np.eye(12)[games.b]
     design = np.column_stack((design[:, 1:], log.x / 1e4, log.y))
-    peer = LogisticRegression(C=1e12, tol=1e-10, max_iter=1000).fit(design, log.score)
+    peer = LogisticRegression(alpha=0, tol=1e-10, max_iter=1000).fit(design, log.score)
     log.to_csv(path := tmp_path / "log.csv", index=False)
     model = fm.BradleyTerry(l2=0).fit(path, covariates=["x", "y"])
     np.testing.assert_allclose(model.coef_ * [1e4, 1] * ALPHA, peer.coef_[0, -2:], atol=1e-4)

@@ -163,7 +163,7 @@ class Contests:
         for name in (*_OF_A_GAME, "tiebreak"):
             if (values := games._field(name)) is not None:
                 columns[name] = values[game]
-        order = np.argsort(lineups.rows, kind="stable")  # type: ignore[arg-type]
+        order = np.argsort(lineups.rows, kind="stable")  # type: ignore[call-overload]
         return pd.DataFrame(columns).take(order).reset_index(drop=True)
 
 

@@ -183,7 +183,7 @@ class Resemblance:
             at_random = self._size / (players * (players - 1)) * (wanted + 1) / (met_before + 2)
             expected = np.where(met <= met_before, np.minimum(expected, at_random), expected)
         evidence = np.minimum(_poisson_surprise(wanted, expected), _MOST_PER_GAME)[~short].sum()
-        ways = short.sum() * math.log(math.e * len(short) / max(short.sum(), 1))
+        ways = short.sum() * math.log(math.e * len(short) / max(int(short.sum()), 1))
         return bool(evidence - ways + self._sortedness() >= TELLING)
 
     def _sortedness(self) -> float:
