@@ -15,7 +15,7 @@ def test_it_is_a_penalised_logistic_regression():
     games = league(3000, 20, draws=0)
     weights = np.random.default_rng(0).random(len(games))
     design = np.eye(20)[games.a] - np.eye(20)[games.b]
-    peer = LogisticRegression(alpha=0.25 / weights.sum(), fit_intercept=False, tol=1e-10).fit(
+    peer = LogisticRegression(alpha=0.25, fit_intercept=False, tol=1e-10).fit(
         design, games.score, weights
     )
     ratings = fm.BradleyTerry(0.25).fit(games, weight=weights).ratings_
