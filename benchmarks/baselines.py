@@ -1,4 +1,8 @@
-"""The best that a user could assemble: pyarrow to read, and numba loops of the same rules."""
+"""The best that a user could assemble: pyarrow to read, and numba loops of the same rules.
+
+A loop finds ratings and nothing else. Only a sweep needs the log loss; `scored` is a constant to
+the compiler, so the others do not pay for it.
+"""
 
 import math
 
@@ -8,6 +12,7 @@ import pyarrow as pa
 
 ALPHA = math.log(10) / 400
 jit = numba.njit(cache=True, error_model="numpy")
+inlined = numba.njit(inline="always", error_model="numpy")
 
 
 @jit
@@ -18,12 +23,13 @@ def loss_of(p, y):
     return -math.log(y * p + (1 - y) * (1 - p))
 
 
-@jit
-def elo(a, b, y, players, k_factor=32.0):
+@inlined
+def _elo(a, b, y, players, k_factor, scored):
     ratings, loss = np.full(players, 1500.0), 0.0
     for i in range(len(y)):
         p = 1 / (1 + math.exp(ALPHA * (ratings[b[i]] - ratings[a[i]])))
-        loss += loss_of(p, y[i])
+        if scored:
+            loss += loss_of(p, y[i])
         step = k_factor * (y[i] - p)
         ratings[a[i]] += step
         ratings[b[i]] -= step
@@ -31,7 +37,12 @@ def elo(a, b, y, players, k_factor=32.0):
 
 
 @jit
-def classic(a, b, y, start, eta1=16.0, eta2=0.1):
+def elo(a, b, y, players):
+    return _elo(a, b, y, players, 32.0, False)[0]
+
+
+@inlined
+def _classic(a, b, y, start, eta1, eta2, scored):
     """`start` has a row for each player: its rating, then its vector."""
     rows, loss = start.copy(), 0.0
     for i in range(len(y)):
@@ -40,7 +51,8 @@ def classic(a, b, y, start, eta1=16.0, eta2=0.1):
         for j in range(1, rows.shape[1], 2):
             gap += rows[first, j] * rows[second, j + 1] - rows[first, j + 1] * rows[second, j]
         p = 1 / (1 + math.exp(-ALPHA * gap))
-        loss += loss_of(p, y[i])
+        if scored:
+            loss += loss_of(p, y[i])
         if first == second:
             continue
         rows[first, 0] += eta1 * (y[i] - p)
@@ -58,6 +70,11 @@ def classic(a, b, y, start, eta1=16.0, eta2=0.1):
     return rows, loss / len(y)
 
 
+@jit
+def classic(a, b, y, start):
+    return _classic(a, b, y, start, 16.0, 0.1, False)[0]
+
+
 def classic_start(players, k, seed=0):
     rows = np.random.default_rng(seed).uniform(-10, 10, (players, 1 + 2 * k))
     rows[:, 0] = 1500
@@ -68,7 +85,7 @@ def classic_start(players, k, seed=0):
 def elo_sweep(a, b, y, players, k_factors):
     losses = np.empty(len(k_factors))
     for i in numba.prange(len(k_factors)):
-        losses[i] = elo(a, b, y, players, k_factors[i])[1]
+        losses[i] = _elo(a, b, y, players, k_factors[i], True)[1]
     return losses
 
 
@@ -77,7 +94,7 @@ def classic_sweep(a, b, y, starts, eta1, eta2, truth):
     """The loss of each setting, and its squared error against a matrix of true probabilities."""
     results = np.zeros((len(eta1), 2))
     for i in numba.prange(len(eta1)):
-        rows, results[i, 0] = classic(a, b, y, starts[i % len(starts)], eta1[i], eta2[i])
+        rows, results[i, 0] = _classic(a, b, y, starts[i % len(starts)], eta1[i], eta2[i], True)
         for first in range(len(truth)):
             for second in range(len(truth)):
                 gap = rows[first, 0] - rows[second, 0]
@@ -121,18 +138,16 @@ def _glicko_step(mean, deviation, volatility, other_mean, other_deviation, y, ta
 
 @jit
 def glicko2(a, b, y, players, tau=0.5):
-    rows, loss = np.empty((players, 3)), 0.0
+    rows = np.empty((players, 3))
     rows[:, 0], rows[:, 1], rows[:, 2] = 0, 350 * ALPHA, 0.06
     for i in range(len(y)):
         ma, da, va = rows[a[i], 0], rows[a[i], 1], rows[a[i], 2]
         mb, db, vb = rows[b[i], 0], rows[b[i], 1], rows[b[i], 2]
-        g = 1 / math.sqrt(1 + 3 * (da * da + db * db) / math.pi**2)
-        loss += loss_of(1 / (1 + math.exp(-g * (ma - mb))), y[i])
         rows[a[i], 0], rows[a[i], 1], rows[a[i], 2] = _glicko_step(ma, da, va, mb, db, y[i], tau)
         rows[b[i], 0], rows[b[i], 1], rows[b[i], 2] = _glicko_step(
             mb, db, vb, ma, da, 1 - y[i], tau
         )
-    return rows, loss / len(y)
+    return rows
 
 
 def encode(table):
@@ -145,6 +160,12 @@ def encode(table):
 def elo_of_table(table, score=None):
     a, b, players = encode(table)
     return elo(a, b, table["score"].to_numpy() if score is None else score, players)
+
+
+def assert_same_ratings(model, ratings):
+    """A baseline numbers its players in its own way, and may keep rows for some who never play."""
+    played = np.sort(ratings[ratings != 1500])
+    np.testing.assert_allclose(np.sort(model.ratings_[model.ratings_ != 1500]), played, atol=1e-6)
 
 
 def gauss_hermite(gaps, slope, spread, nodes):

@@ -4,6 +4,7 @@ import json
 import platform
 import time
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -11,7 +12,7 @@ from benchmarks import workloads
 from fastmelo._core import cpu
 from fastmelo.parallel import core_count
 
-ROUNDS = 3 if workloads.FULL else 2
+ROUNDS = 5 if workloads.FULL else 1
 ROWS = []
 
 
@@ -40,7 +41,7 @@ def record():
 
 @pytest.fixture
 def compare(benchmark, record):
-    """Takes the best of a few rounds on each side, the sides taking turns.
+    """Takes the median of the rounds on each side, the sides taking turns.
 
     A baseline that is too slow to run whole is given a `share` of the work, and its time scaled.
     """
@@ -49,7 +50,7 @@ def compare(benchmark, record):
         theirs(), ours()  # compiles, imports and fills the page cache
         times = []
         benchmark.pedantic(ours, setup=lambda: times.append(seconds_of(theirs)), rounds=ROUNDS)
-        record(work, benchmark.stats["min"], beside, min(times) / share, target)
+        record(work, benchmark.stats["median"], beside, median(times) / share, target)
 
     return run
 

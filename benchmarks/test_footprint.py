@@ -14,17 +14,14 @@ def python(*arguments):
     ).stdout
 
 
-def test_import(record):
-    script = (
-        "import time, numpy; start = time.perf_counter(); import fastmelo\n"
-        "print(time.perf_counter() - start)"
-    )
-    record(
-        "`import fastmelo`, after NumPy",
-        min(float(python("-c", script)) for _ in range(5)),
-        "the limit",
-        0.04,
-        1,
+def test_a_new_process_to_its_first_rating(compare):
+    script = "import fastmelo; fastmelo.Elo().fit([('ann', 'bo', 1)]).rating('ann')"
+    compare(
+        "A new process to its first rating",
+        lambda: python("-c", script),
+        "`import pandas`",
+        lambda: python("-c", "import pandas"),
+        2,
     )
 
 

@@ -1,6 +1,7 @@
 """Each model on integer arrays."""
 
 import os
+from functools import partial
 
 import elote
 import evalica
@@ -30,15 +31,17 @@ def for_evalica(pairs, scores):
     )
 
 
-@pytest.mark.parametrize(("players", "target"), [(MANY, 2), (100, 1)])
-def test_elo(compare, players, target):
-    pairs, scores = integer_games(players)
+@pytest.mark.parametrize(
+    ("players", "games", "target"),
+    [(MANY, GAMES, 1.3), (10_000, GAMES, 1.3), (100, GAMES, 1), (10_000, GAMES // 20, 1)],
+)
+def test_elo(compare, players, games, target):
+    pairs, scores = integer_games(players, games)
     a, b = sides(pairs)
-    assert fm.Elo().fit(pairs, scores).log_loss_ == pytest.approx(
-        baselines.elo(a, b, scores, players)[1]
-    )
+    model, ratings = fm.Elo().fit(pairs, scores), baselines.elo(a, b, scores, players)
+    np.testing.assert_allclose(model.ratings_, ratings[model.players_.astype(int)])
     compare(
-        f"`Elo`, {players:,} players",
+        f"`Elo`, {games:,} games of {players:,} players",
         lambda: fm.Elo().fit(pairs, scores),
         "numba",
         lambda: baselines.elo(a, b, scores, players),
@@ -79,9 +82,9 @@ def test_classic(compare, k):
 def test_glicko2(compare):
     pairs, scores = integer_games(PLAYERS)
     a, b = sides(pairs)
-    assert fm.Glicko2().fit(pairs, scores).log_loss_ == pytest.approx(
-        baselines.glicko2(a, b, scores, PLAYERS)[1]
-    )
+    model, rows = fm.Glicko2().fit(pairs, scores), baselines.glicko2(a, b, scores, PLAYERS)
+    ratings = 1500 + rows[model.players_.astype(int), 0] / baselines.ALPHA
+    np.testing.assert_allclose(model.ratings_, ratings, atol=0.1)
     compare(
         f"`Glicko2`, {PLAYERS:,} players",
         lambda: fm.Glicko2().fit(pairs, scores),
@@ -118,6 +121,19 @@ def test_melo_with_margins_and_contexts(compare):
         lambda: fm.MElo().fit(pairs, scores),
         0.5,
     )
+
+
+@pytest.mark.parametrize("kind", [fm.MElo, fm.Elo])
+@pytest.mark.parametrize("method", ["fit_transform", "history", "evaluate"])
+def test_beside_fit_predict(compare, kind, method):
+    games, model = workloads.games(), kind()
+    work = {
+        "fit_transform": partial(model.fit_transform, games),
+        "history": partial(model.history, games, players=games.players[:3]),
+        "evaluate": partial(fm.evaluate, [model], games),
+    }
+    name = f"`{method}` of `{kind.__name__}`"
+    compare(name, work[method], "`fit_predict`", partial(model.fit_predict, games), 1 / 1.5)
 
 
 def live(players, calls):

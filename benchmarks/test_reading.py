@@ -1,4 +1,4 @@
-"""From a log to Elo ratings: the whole public call, pre-game log loss included."""
+"""From a log to Elo ratings: the whole public call."""
 
 import itertools
 import shutil
@@ -27,8 +27,8 @@ def test_csv(compare):
     def assembled():
         return baselines.elo_of_table(pyarrow.csv.read_csv(path))
 
-    assert fm.Elo().fit(path).log_loss_ == pytest.approx(assembled()[1])
-    compare("CSV", rating(path), ASSEMBLED, assembled, 4)
+    baselines.assert_same_ratings(fm.Elo().fit(path), assembled())
+    compare("CSV", rating(path), ASSEMBLED, assembled, 5)
 
 
 def test_messy_csv(compare):
@@ -79,7 +79,7 @@ def test_pgn(compare):
         rating(path),
         "python-chess `read_headers`",
         read_headers,
-        100,
+        120,
         share,
     )
 

@@ -65,6 +65,11 @@ def table():
     return pyarrow.parquet.read_table(parquet())
 
 
+@cache
+def games():
+    return fm.read_games(parquet())
+
+
 @cached("games.csv")
 def csv(path):
     write_plain_csv(table(), path)

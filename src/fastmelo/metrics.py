@@ -73,12 +73,17 @@ def ranked_errors(y: Any, chances: Any) -> Floats:
 
 def mean(values: Floats, weight: Any = None) -> float:
     """The weighted mean of the values that are not NaN."""
-    if weight is None and len(values) and not np.isnan(plain := values.mean()):
-        return float(plain)
+    total, count = sums(values, weight)
+    return total / count if count else np.nan
+
+
+def sums(values: Floats, weight: Any = None) -> tuple[float, float]:
+    """What `mean` divides, and by what."""
+    if weight is None and not np.isnan(plain := values.sum()):
+        return float(plain), len(values)
     known = ~np.isnan(values)
     weights = known if weight is None else np.asarray(weight, float) * known
-    total = weights.sum()
-    return float((np.where(known, values, 0) * weights).sum() / total) if total else np.nan
+    return float((np.where(known, values, 0) * weights).sum()), float(weights.sum())
 
 
 def log_loss(y: Any, p: Any, weight: Any = None) -> float:

@@ -1,6 +1,8 @@
 """Comparing models on predictions made before each game."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
@@ -20,6 +22,7 @@ from fastmelo.models.online.base import OnlineModel
 from fastmelo.models.online.replay import before_each_contest
 from fastmelo.models.parameters import real
 from fastmelo.models.refits import refitted
+from fastmelo.parallel import in_order
 
 MEASURES = {
     "log_loss": metrics.log_losses,
@@ -28,7 +31,10 @@ MEASURES = {
 }
 OUTCOME_MEASURES = {"outcome_log_loss": metrics.outcome_log_losses, "rps": metrics.ranked_errors}
 
-_BLOCK = 16_384  # games scored at a time, so that NumPy's temporary arrays stay in cache
+_BLOCK = 1 << 16  # games scored at a time: they stay in cache, and threads seldom wait for Python
+
+# For some of the games, each model's value of each measure in each game.
+type Measuring = Callable[[slice], list[dict[str, Floats]]]
 
 
 def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
@@ -42,19 +48,19 @@ def pre_game(model: Any, games: Games, first: int = 0) -> Floats:
 
 
 def _pre_game_outcomes(model: Any, games: Games, first: int) -> tuple[Floats, Floats]:
-    """As `pre_game`, with the three chances too."""
+    """As `pre_game`, with the chances of a draw too."""
     if isinstance(model, OnlineModel):
         log = open_log(games, None, {}, needs_order=True)
         draws, expected = model.clone()._fit_traced(log, "draws")[first:].T
     else:
         expected = refitted(model, games, first)
         draws = running_draws(expected, games.score, games.weight)
-    return expected, outcomes(expected, draws)
+    return expected, draws
 
 
-def difference(values: Floats, others: Floats, games: Games) -> tuple[float, float]:
-    """The mean difference over the same games, and its standard error; a group counts as one."""
-    columns, gaps = games._batch.columns, values - others
+def difference(gaps: Floats, games: Games) -> tuple[float, float]:
+    """The mean of the games' gaps, which it spoils, and its standard error; a group counts once."""
+    columns = games._batch.columns
     mean, known = metrics.mean(gaps, games.weight), ~np.isnan(gaps)
     weights = known if games.weight is None else games.weight * known
     residuals = np.subtract(gaps, mean, out=gaps)
@@ -155,55 +161,70 @@ def _first(warm_up: float, games: int) -> int:
 
 def _of_contests(models: list[tuple[str, Any]], batch: Batch, first: int) -> pd.DataFrame:
     """A game's measure is the mean over its pairs of sides."""
-    scores = []
+    measured = []
     for name, model in models:
         if not model._reading(fitted=False).get("contests"):
             raise LogError(f"{name} cannot be evaluated on this log: {NO_CONTESTS}")
-        measures = before_each_contest(model._new_state(), batch)[1][first:]
-        scores.append((name, dict(zip(MEASURES, measures.T, strict=True))))
-    return _table(scores, Games._of(batch.take(slice(first, None))))
+        measured.append(before_each_contest(model._new_state(), batch)[1][first:])
+
+    def measuring(part: slice) -> list[dict[str, Floats]]:
+        return [dict(zip(MEASURES, values[part].T, strict=True)) for values in measured]
+
+    return _table(
+        [name for name, _ in models], measuring, Games._of(batch.take(slice(first, None)))
+    )
 
 
 def _scores(predictions: list[tuple[str, Floats, Floats]], log: Games, first: int) -> pd.DataFrame:
+    """After a name and the expected scores come the chances of a draw, or a column an outcome."""
     known = ~np.any([np.isnan(expected) for _, expected, _ in predictions], axis=0)
     if not known.any():
         raise LogError("no game that is scored has every forecast")
     kept = slice(None) if known.all() else known
-    scored, drawn = log[first:][kept], np.flatnonzero(log.score == 0.5)
+    scored, has_draws = log[first:][kept], bool((is_draw := log.score == 0.5).any())
     # No model gives a draw any chance until it has seen one.
-    too_early = np.count_nonzero(known[: max(drawn[0] + 1 - first, 0)]) if len(drawn) else 0
-    scores = []
-    for name, expected, chances in predictions:
-        unknown = len(scored) if chances.shape[1] == 2 and len(drawn) else too_early
-        three = chances[kept] if chances.shape[1] == 3 else np.insert(chances[kept], 1, 0, axis=1)
-        values = _measured(MEASURES, scored.score, expected[kept])
-        for measure, losses in _measured(OUTCOME_MEASURES, scored.score, three).items():
-            losses[:unknown] = np.nan
-            values[measure] = losses
-        scores.append((name, values))
-    return _table(scores, scored)
+    too_early = np.count_nonzero(known[: max(is_draw.argmax() + 1 - first, 0)]) * has_draws
+    predictions = [(name, expected[kept], chances[kept]) for name, expected, chances in predictions]
+
+    def measures(part: slice, expected: Floats, chances: Floats) -> dict[str, Floats]:
+        score, unknown = scored.score[part], max(too_early - part.start, 0)
+        if chances.ndim == 1:
+            chances = outcomes(expected, chances)
+        elif chances.shape[1] == 2:
+            chances, unknown = np.insert(chances, 1, 0, axis=1), len(score) * has_draws
+        values = {name: per_game(score, expected) for name, per_game in MEASURES.items()}
+        for name, per_game in OUTCOME_MEASURES.items():
+            values[name] = per_game(score, chances)
+            values[name][:unknown] = np.nan
+        return values
+
+    def measuring(part: slice) -> list[dict[str, Floats]]:
+        return [measures(part, one[1][part], one[2][part]) for one in predictions]
+
+    return _table([name for name, *_ in predictions], measuring, scored)
 
 
-def _measured(
-    measures: Mapping[str, Callable[[Floats, Floats], Floats]], score: Floats, predicted: Floats
-) -> dict[str, Floats]:
-    values = {measure: np.empty(len(score)) for measure in measures}
-    for start in range(0, len(score), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        for measure, per_game in measures.items():
-            values[measure][block] = per_game(score[block], predicted[block])
-    return values
+def _table(names: list[str], measuring: Measuring, scored: Games) -> pd.DataFrame:
+    """Of each game, only its gaps from the first model are kept."""
+    measures, weight = list(measuring(slice(0, 1))[0]), scored.weight
+    gaps = np.empty((len(names) - 1, len(measures), len(scored)))
 
+    def sums_from(start: int) -> Floats:
+        part = slice(start, start + _BLOCK)
+        first, *others = found = [list(values.values()) for values in measuring(part)]
+        for own, values in zip(gaps, others, strict=True):
+            np.subtract(values, first, out=own[:, part])
+        some = None if weight is None else weight[part]
+        return np.array([[metrics.sums(losses, some) for losses in values] for values in found])
 
-def _table(scores: list[tuple[str, dict[str, Floats]]], scored: Games) -> pd.DataFrame:
-    reference, rows = scores[0][1], []
-    for name, values in scores:
-        row = {measure: metrics.mean(losses, scored.weight) for measure, losses in values.items()}
-        for measure, losses in values.items():
-            if values is reference:
-                gap = row[measure] - row[measure], 0.0  # NaN if it has no score
-            else:
-                gap = difference(losses, reference[measure], scored)
+    totals, counts = np.sum(list(in_order(sums_from, range(0, len(scored), _BLOCK))), axis=0).T
+    means = np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
+    differences = in_order(partial(difference, games=scored), chain.from_iterable(gaps))
+    rows = []
+    for name, own in zip(names, means.T.tolist(), strict=True):
+        row = {"model": name} | dict(zip(measures, own, strict=True))
+        for measure, mean in zip(measures, own, strict=True):
+            gap = next(differences) if rows else (mean - mean, 0.0)  # NaN if it has no score
             row[f"{measure}_diff"], row[f"{measure}_se"] = gap
-        rows.append({"model": name} | row)
+        rows.append(row)
     return pd.DataFrame(rows)

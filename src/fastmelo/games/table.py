@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fastmelo._core.engine.counts import highest
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.batch import BATCH_GAMES, Batch
 from fastmelo.games.columns import Column, column_of
@@ -68,16 +69,18 @@ class Table:
         whole = all(isinstance(c, np.ndarray) and c.dtype.kind in "iu" for c in ids)
         if len(fresh.players) or not (self.size and ids and whole):
             return fresh
-        # Seen as unsigned, a negative id is a huge one. Both columns share each slice's cache.
-        unsigned = [column.view(column.dtype.str.replace("i", "u")) for column in ids]
+        # Seen as unsigned, a negative id is a huge one.
+        first, second = (c.view(c.dtype.str.replace("i", "u")) for c in (ids[0], ids[-1]))
+        kind = np.result_type(first, second, np.uint32)
 
         def highest_from(start: int) -> int:
-            return max(int(column[start : start + BATCH_GAMES].max()) for column in unsigned)
+            part = slice(start, start + 4 * BATCH_GAMES)
+            return highest(*(column[part].astype(kind, copy=False) for column in (first, second)))
 
-        highest = max(in_order(highest_from, range(0, self.size, BATCH_GAMES)))
+        most = max(in_order(highest_from, range(0, self.size, 4 * BATCH_GAMES)))
         # Arrays indexed by id must stay in proportion to the log.
         limit = min(4 * self.size + 65_536, *(np.iinfo(c.dtype).max for c in ids), 2**30)
-        return Names(DenseIds(highest + 1)) if highest < limit else fresh
+        return Names(DenseIds(most + 1)) if most < limit else fresh
 
     def draft(self, schema: Schema, names: Names, start: int = 0, size: int | None = None) -> Draft:
         stop = self.size if size is None else min(start + size, self.size)

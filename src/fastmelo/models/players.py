@@ -18,10 +18,12 @@ from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import DenseIds, NameCodes, player_name
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
+from fastmelo.parallel import in_order
 
 RESULTS = np.dtype([("wins", np.uint32), ("draws", np.uint32), ("losses", np.uint32)])
 _RECORD = np.dtype([("results", RESULTS), ("link", np.uint32)])  # `Record`, in the kernel
 _COMPARED_NAMES = 20_000  # difflib takes about a second over this many
+_NAMES_AT_ONCE = 1 << 20  # for each thread
 
 
 class Players:
@@ -88,6 +90,17 @@ class Players:
             return DenseIds(0).text(names if numbers is None else names.take(numbers))
         names = self._table.text() if names is None else names
         return names if numbers is None else names.take(numbers)
+
+    def column(self, numbers: Array) -> Any:
+        """These players' names for pandas, where most of them occur many times."""
+        import pandas as pd
+        import pyarrow as pa
+
+        data, offsets = self.text().pack()
+        buffers = map(pa.py_buffer, (offsets.astype(np.int64), data))
+        names = pa.LargeStringArray.from_buffers(self.size, *buffers)
+        parts = np.array_split(numbers, len(numbers) // _NAMES_AT_ONCE + 1)
+        return pd.array(pa.chunked_array(in_order(names.take, parts)), dtype="str")
 
     def number(self, player: Any) -> int:
         """-1 for a player who is not known."""

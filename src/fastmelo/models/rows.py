@@ -1,4 +1,4 @@
-"""An array with a row for each player, that grows and can be put back as it was."""
+"""Arrays that grow: one with a row for each player, which can be put back, and a plain table."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastmelo.arrays import Array
+from fastmelo.games.fields import COLUMNS
 
 _CACHE_LINE = 64
 _SPARE = 1.15  # room to spare that is not worth a copy to give back
@@ -75,3 +76,28 @@ class Rows:
         array = aligned_zeros((capacity, old.shape[1]), old.dtype)
         array[: len(old)] = old
         self.array = array
+
+
+class GrowingTable:
+    """Columns that are added to. Unwritten pages cost nothing, so room grows fourfold."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._columns: dict[str, Array] = {}
+
+    def add(self, columns: dict[str, Array]) -> None:
+        start, self.size = self.size, self.size + len(next(iter(columns.values())))
+        for name in self._columns | columns:
+            absent = COLUMNS[name].absent if name in COLUMNS else np.nan
+            if (held := self._columns.get(name)) is None:  # an earlier file may have lacked it
+                held = np.empty(start, columns[name].dtype)
+                if start:
+                    held[:] = absent
+            if len(held) < self.size:
+                held, old = np.empty(4 * self.size, held.dtype), held
+                held[:start] = old[:start]
+            held[start : self.size] = columns.get(name, absent)
+            self._columns[name] = held
+
+    def columns(self) -> dict[str, Array]:
+        return {name: column[: self.size] for name, column in self._columns.items()}

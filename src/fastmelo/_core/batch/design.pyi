@@ -23,6 +23,16 @@ class Design:
         start: int,
         stop: int,
     ) -> float: ...
+    def evaluate_cycles(
+        self,
+        point: Floats,
+        vectors: Floats,
+        games: Floats,
+        points: Floats,
+        out: Floats,
+        start: int,
+        stop: int,
+    ) -> float: ...
     def scatter(
         self,
         point: Floats,

@@ -149,6 +149,39 @@ cdef class Design:
                     out[self.nodes + j, 0] += entry.excess * self._features[i, j]
         return loss
 
+    def evaluate_cycles(
+        self, const double[::1] point not None, const double[:, ::1] vectors not None,
+        const double[::1] games not None, const double[::1] points not None,
+        double[:, ::1] out not None, Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """Return the log loss, where each logit also has `vectors[a] Ω vectors[b]`.
+
+        `out` has the gradient by the point, and then a column for each of the vectors'.
+        """
+        cdef Py_ssize_t i, j, a, b, length = vectors.shape[1]
+        self.check([point.shape[0], out.shape[0] * (out.shape[1] == 1 + length),
+                    (vectors.shape[0] + self.width) * (length % 2 == 0)],
+                   [games.shape[0], points.shape[0]], start, stop)
+        cdef Fitted entry
+        cdef double lead, loss = 0
+        with nogil:
+            for i in range(start, stop):
+                a, b, lead = self._a[i], self._b[i], self.logit(i, &point[0])
+                for j in range(0, length, 2):
+                    lead += vectors[a, j] * vectors[b, j + 1] - vectors[a, j + 1] * vectors[b, j]
+                entry = fitted(lead, games[i], points[i])
+                loss += entry.loss
+                out[a, 0] += entry.excess
+                out[b, 0] -= entry.excess
+                for j in range(self.width):
+                    out[self.nodes + j, 0] += entry.excess * self._features[i, j]
+                for j in range(0, length, 2):
+                    out[a, j + 1] += entry.excess * vectors[b, j + 1]
+                    out[a, j + 2] -= entry.excess * vectors[b, j]
+                    out[b, j + 1] -= entry.excess * vectors[a, j + 1]
+                    out[b, j + 2] += entry.excess * vectors[a, j]
+        return loss
+
     def scatter(
         self, const double[::1] point not None, const double[::1] padded not None,
         const double[::1] games not None, const double[::1] points not None,

@@ -45,8 +45,7 @@ cdef inline void add_games(Job* shared, bint timed, bint detailed) noexcept nogi
             game += job.details[i]
         game = scramble(game)
         job.unordered += game
-        game += (job.position + i) * 0x9E3779B97F4A7C15ULL
-        job.total += scramble(game)
+        job.total += game * (2 * (job.position + i) + 1)  # odd, so that no change is lost
     shared.total, shared.unordered = job.total, job.unordered
 
 

@@ -33,19 +33,31 @@ cdef inline void join(Record* records, uint32_t a, uint32_t b) noexcept nogil:
     records[root].link = 0
 
 
+cdef inline void count_result(
+    Record* records, Py_ssize_t a, Py_ssize_t b, double score, bint links
+) noexcept nogil:
+    """A game with no weight `links` nobody."""
+    cdef Py_ssize_t outcome = (score <= 0.5) + (score < 0.5)
+    cdef uint32_t link = records[a].link
+    if unlikely(link != records[b].link or link == 0) and links:
+        join(records, a, b)
+    records[a].results[outcome] += 1
+    records[b].results[2 - outcome] += 1
+
+
+cdef inline void note_time(double* last_played, Py_ssize_t player, double time) noexcept nogil:
+    last_played[player] = last_played[player] if last_played[player] > time else time
+
+
 cdef inline void count_game(
     Record* records, double* last_played, Py_ssize_t a, Py_ssize_t b, double score, double time,
     bint links,
 ) noexcept nogil:
-    """`last_played` may be NULL. A game with no weight `links` nobody."""
-    cdef int outcome = (score <= 0.5) + (score < 0.5)
-    records[a].results[outcome] += 1
-    records[b].results[2 - outcome] += 1
-    if unlikely((records[a].link != records[b].link) | (records[a].link == 0)) and links:
-        join(records, a, b)
+    """`last_played` may be NULL."""
+    count_result(records, a, b, score, links)
     if last_played != NULL:
-        last_played[a] = last_played[a] if last_played[a] > time else time
-        last_played[b] = last_played[b] if last_played[b] > time else time
+        note_time(last_played, a, time)
+        note_time(last_played, b, time)
 
 
 cdef inline void count_contest(
@@ -68,4 +80,4 @@ cdef inline void count_contest(
         if links and (records[player].link != records[first].link or not records[player].link):
             join(records, first, player)
         if last_played != NULL:
-            last_played[player] = last_played[player] if last_played[player] > time else time
+            note_time(last_played, player, time)

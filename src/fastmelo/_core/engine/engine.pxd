@@ -5,7 +5,7 @@ from fastmelo._core.engine.lineup cimport Member
 
 
 cdef enum Task:
-    START, PLAY, TRACE, EXPECT, SHOW
+    START, PLAY, TRACE_BEFORE, TRACE_AFTER, EXPECT, SHOW
 
 
 cdef enum:
@@ -16,7 +16,7 @@ cdef struct Job:
     Task task
     Games games  # to START rows, `a` has the rows, `b` the numbers and `score` the ratings
     double* rows
-    bint sparse
+    bint sparse, vast
     void* rule
     void* shared
     double* expected  # the outputs may be NULL

@@ -23,6 +23,7 @@ class Engine:
         expected: Floats | None = None,
         draws: Floats | None = None,
         estimates: Floats | None = None,
+        after: bool = False,
     ) -> int: ...
     def expect(
         self,

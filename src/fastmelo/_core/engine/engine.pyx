@@ -12,12 +12,13 @@ import numpy as np
 
 cdef enum:
     SPARSE = 500  # with this many players, most games of a group share none
+    VAST = 1 << 15  # doubles in all rows, which then no longer fit the nearer caches
 
 cdef Game any_game
 cdef Context any_context
 COLUMNS = tuple(<dict>any_game)[:COLUMN_COUNT]
-# Estimates that a task writes for each game: both players' before it, and both after.
-ESTIMATES = {SHOW: 1, EXPECT: 2, TRACE: 4}
+# Estimates that a task writes for each game: a player's, or both players'.
+ESTIMATES = {SHOW: 1, EXPECT: 2, TRACE_BEFORE: 2, TRACE_AFTER: 2}
 
 
 def engine_for(str rule not None, dict settings not None):
@@ -88,6 +89,7 @@ cdef class Engine:
         job.rows, job.shared = &self.rows[0, 0], &self.memory[0]
         job.games.contexts = <Context*>&self.contexts[0, 0]
         job.sparse = self.rows.shape[0] >= SPARSE
+        job.vast = self.rows.shape[0] * self.rows.shape[1] >= VAST
         self.perform(job)
         return job.done
 
@@ -146,14 +148,14 @@ cdef class Engine:
 
     def play(
         self, a not None, b not None, dict columns not None, expected=None, draws=None,
-        estimates=None,
+        estimates=None, bint after=False,
     ):
         """Rate games and return how many: fewer than given if the model diverged.
 
         `draws` receives the chance of one, or NaN from a rule that gives none. `estimates`
-        receives (rating, deviation) of both players before each game, then after.
+        receives (rating, deviation) of both players before each game, or else `after` it.
         """
-        task = PLAY if estimates is None else TRACE
+        task = PLAY if estimates is None else TRACE_AFTER if after else TRACE_BEFORE
         return self.submit(task, a, b, columns, expected, draws, estimates)
 
     def expect(self, a not None, b not None, dict columns not None, draws=None, estimates=None):

@@ -3,13 +3,13 @@
 The build compiles a copy of this file for each rule, as `loop_<rule>`, with that rule's name in
 place of `elo` in the import below. `rules/parts/defaults.pxd` says what each name must do.
 """
-from libc.math cimport fabs, log
+from libc.math cimport NAN, fabs, log
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from fastmelo._core.cpu cimport prefetch, unlikely, vector_width
 from fastmelo._core.engine.engine cimport (
-    EXPECT, MAX_WIDTH, PLAY, SHOW, START, TRACE, Engine, Job)
+    EXPECT, MAX_WIDTH, PLAY, SHOW, START, TRACE_AFTER, TRACE_BEFORE, Engine, Job)
 from fastmelo._core.engine.game cimport (
     COLUMN_COUNT, SCORE, WEIGHT, Context, Game, context_at, game_at)
 from fastmelo._core.maths cimport (
@@ -26,7 +26,7 @@ cdef extern from "cpu.h" nogil:
 
 cdef enum:
     AHEAD = 40  # games between a row's prefetch and its use: about one trip to memory
-    GROUP = 16  # games whose expected scores are guessed at once: two of the widest vectors
+    GROUP = 32  # games whose expected scores are guessed at once: four of the widest vectors
 
 cdef Player any_player  # converted to dicts, these give the names and shapes of their members
 cdef Shared any_shared
@@ -91,6 +91,36 @@ cdef inline void show_closed(
     show(rule, <Player*>copy, &game, estimate)
 
 
+cdef inline void count_loss(Loss* loss, const Game* game, double z, double inverse) noexcept nogil:
+    if game.weight == 1:
+        add_loss(&loss.product, &loss.linear, z, inverse, game.score)
+    else:
+        loss.linear += game.weight * (log(inverse) + linear_loss(z, game.score))
+    loss.weight += game.weight
+
+
+cdef inline void report_before(
+    Rule* rule, const Job* job, Py_ssize_t i, const Game* game, double expected, bint traced
+) noexcept nogil:
+    cdef Player* a = row_of(rule, job, game.a)
+    cdef Player* b = row_of(rule, job, game.b)
+    if job.expected != NULL:
+        job.expected[i] = expected
+        if job.draws != NULL:
+            job.draws[i] = draw_chance(rule, a, b, expected)
+    if traced and job.task == TRACE_BEFORE:
+        show(rule, a, game, job.estimates + 4 * i)
+        show(rule, b, game, job.estimates + 4 * i + 2)
+
+
+cdef inline void report_after(
+    Rule* rule, const Job* job, Py_ssize_t i, const Game* game, bint traced
+) noexcept nogil:
+    if traced and job.task == TRACE_AFTER:
+        show_closed(rule, row_of(rule, job, game.a), game[0], job.estimates + 4 * i)
+        show_closed(rule, row_of(rule, job, game.b), game[0], job.estimates + 4 * i + 2)
+
+
 cdef inline void guess_group(
     Rule* rule, const Job* job, Py_ssize_t first, Guesses* guesses
 ) noexcept nogil:
@@ -103,6 +133,47 @@ cdef inline void guess_group(
     for i in range(GROUP):
         guesses.inverse[i] = inverse_chance(guesses.logit[i])
         guesses.expected[i] = 1 / guesses.inverse[i]
+        guesses.logit[i] = guesses.logit[i] if fabs(guesses.logit[i]) < DIVERGED else NAN
+
+
+cdef inline Py_ssize_t play_groups(Rule rule, Job job, bint traced, bint guessing) noexcept nogil:
+    """`play` for whole groups, where a game is so cheap that each step pays as a loop of its own.
+
+    It stops short at a group's end, or at a game that the model has diverged on.
+    """
+    cdef Loss loss = (<Shared*>job.shared).loss
+    cdef Py_ssize_t first = 0, i
+    cdef Player* a
+    cdef Player* b
+    cdef double z
+    cdef Guesses guesses
+    cdef Game game
+    while first + GROUP <= job.games.n:
+        if guessing:
+            guess_group(&rule, &job, first, &guesses)
+            if job.vast and first + 3 * GROUP <= job.games.n:
+                for i in range(first + 2 * GROUP, first + 3 * GROUP):
+                    prefetch_row(row_of(&rule, &job, job.games.a[i]), row_width(&rule))
+                    prefetch_row(row_of(&rule, &job, job.games.b[i]), row_width(&rule))
+        for i in range(GROUP):
+            game = game_at(&job.games, first + i)
+            a, b = row_of(&rule, &job, game.a), row_of(&rule, &job, game.b)
+            z = logit(&rule, a, b, &game)
+            if not guessing or unlikely(z != guesses.logit[i]):
+                if unlikely(not fabs(z) < DIVERGED):
+                    return first + i
+                guesses.logit[i], guesses.inverse[i] = z, inverse_of(&rule, z)
+                guesses.expected[i] = 1 / guesses.inverse[i]
+            report_before(&rule, &job, first + i, &game, guesses.expected[i], traced)
+            if a != b:
+                update(&rule, a, b, &game, guesses.expected[i])
+            report_after(&rule, &job, first + i, &game, traced)
+        for i in range(GROUP):
+            game = game_at(&job.games, first + i)
+            count_loss(&loss, &game, guesses.logit[i], guesses.inverse[i])
+        first += GROUP
+    (<Shared*>job.shared).loss = loss
+    return first
 
 
 cdef inline bint follows_freely(const Job* job, Py_ssize_t i) noexcept nogil:
@@ -118,9 +189,12 @@ cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
 
     The rule, the job and the loss are copies, so that they stay in registers.
     """
-    cdef Loss loss = (<Shared*>job.shared).loss
     cdef Py_ssize_t i = 0, n = job.games.n
-    cdef Py_ssize_t guessed = n - n % GROUP if guesses_pay() and job.sparse else 0
+    if guesses_pay() and job.sparse:
+        i = play_groups(first, job, traced, True)
+    elif guesses_pay():
+        i = play_groups(first, job, traced, False)
+    cdef Loss loss = (<Shared*>job.shared).loss
     cdef Rule second = first
     cdef Rule* rule = &first
     cdef Rule* ahead = &second  # holds what the next game's logit leaves for its update
@@ -128,12 +202,9 @@ cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
     cdef Player* a
     cdef Player* b
     cdef double z, inverse, expected, z_ahead = 0
-    cdef Guesses guesses
     cdef Game game, following
     while i < n:
         prefetch_game(rule, &job, i + AHEAD)
-        if i < guessed and i & (GROUP - 1) == 0:
-            guess_group(rule, &job, i, &guesses)
         game = game_at(&job.games, i)
         a, b = row_of(rule, &job, game.a), row_of(rule, &job, game.b)
         catch_up(rule, a, &game)
@@ -141,23 +212,10 @@ cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
         z = z_ahead if taken else logit(rule, a, b, &game)
         if unlikely(not fabs(z) < DIVERGED):
             break
-        if i < guessed and z == guesses.logit[i & (GROUP - 1)]:
-            inverse, expected = guesses.inverse[i & (GROUP - 1)], guesses.expected[i & (GROUP - 1)]
-        else:
-            inverse = inverse_of(rule, z)
-            expected = 1 / inverse
-        if game.weight == 1:
-            add_loss(&loss.product, &loss.linear, z, inverse, game.score)
-        else:
-            loss.linear += game.weight * (log(inverse) + linear_loss(z, game.score))
-        loss.weight += game.weight
-        if job.expected != NULL:
-            job.expected[i] = expected
-            if job.draws != NULL:
-                job.draws[i] = draw_chance(rule, a, b, expected)
-        if traced:
-            show(rule, a, &game, job.estimates + 8 * i)
-            show(rule, b, &game, job.estimates + 8 * i + 2)
+        inverse = inverse_of(rule, z)
+        expected = 1 / inverse
+        count_loss(&loss, &game, z, inverse)
+        report_before(rule, &job, i, &game, expected, traced)
         taken = looks_ahead(rule, &game) and follows_freely(&job, i)
         if taken:
             following = game_at(&job.games, i + 1)
@@ -165,9 +223,7 @@ cdef inline Py_ssize_t play(Rule first, Job job, bint traced) noexcept nogil:
                 ahead, row_of(rule, &job, following.a), row_of(rule, &job, following.b), &following)
         if a != b:
             update(rule, a, b, &game, expected)
-        if traced:
-            show_closed(rule, a, game, job.estimates + 8 * i + 4)
-            show_closed(rule, b, game, job.estimates + 8 * i + 6)
+        report_after(rule, &job, i, &game, traced)
         if taken:
             rule, ahead = ahead, rule
         i += 1
@@ -211,9 +267,13 @@ cdef void replay "fm_replay"(void* untyped) noexcept nogil:
     elif job.task == PLAY and job.games.columns[<int>WEIGHT] == NULL and job.expected == NULL:
         # As constants, these cost the usual case nothing.
         job.games.columns[<int>WEIGHT] = job.expected = NULL
-        (<Job*>untyped).done = play(rule, job, False)
+        if guesses_pay() and job.games.neutral == NULL:
+            job.games.neutral = NULL
+            (<Job*>untyped).done = play(rule, job, False)
+        else:
+            (<Job*>untyped).done = play(rule, job, False)
     else:
-        (<Job*>untyped).done = play(rule, job, job.task == TRACE)
+        (<Job*>untyped).done = play(rule, job, job.task != PLAY)
 
 
 include "fastmelo/_core/engine/contests.pxi"

@@ -113,7 +113,7 @@ def tune(
     if len(tail):
         new, old = (_losses(candidate, log, cut) for candidate in (best, model))
         after, before = metrics.mean(new, tail.weight), metrics.mean(old, tail.weight)
-        gain, error = difference(old, new, tail)
+        gain, error = difference(old - new, tail)
     trials = pd.DataFrame([setting | {"log_loss": value} for value, setting in tried])
     return Tuning(
         params, best.fit(log), loss, after, before, gain, error, trials.replace(np.inf, np.nan)

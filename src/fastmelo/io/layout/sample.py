@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ class Sample(Header):
         """Enough to rule a column out cheaply."""
         column = self[name]
         spellings = distinct(column.take(np.arange(min(len(column), 10 * count))))[1]
-        return [text for text in spellings if tidy(text) not in MISSING][:count]
+        return list(islice((text for text in spellings if tidy(text) not in MISSING), count))
 
     def holds(self, name: str, test: Callable[[str], Any]) -> bool:
         """Whether there are values, and nearly all pass."""

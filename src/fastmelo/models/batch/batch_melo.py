@@ -8,17 +8,17 @@ from scipy.special import expit
 
 from fastmelo.arrays import Floats
 from fastmelo.models.batch.bradley_terry import BradleyTerry, Solved
-from fastmelo.models.batch.cyclic import Objective, Solution
+from fastmelo.models.batch.cyclic import Plain, Solution
 from fastmelo.models.batch.pair_totals import FOLDS, Totals
 from fastmelo.models.batch.regression import Levels
-from fastmelo.models.parameters import MAX_K, PER_POINT, Span, advantage_of, whole
+from fastmelo.models.parameters import MAX_K, PER_POINT, Span, whole
 
 PLANES = (1, 2, 3, 4, 6, 8, 12, 16)  # tried in turn, while each predicts better than the last
 VECTOR_L2 = (0.5, 2.0, 8.0)  # priors for the vectors, from strong cycles to faint ones
 EVIDENCE = 1.0  # standard errors by which cycles must beat none on held-out games
 MIN_GAIN = 1.0  # and by how much in total, since vectors that shrink to nothing gain nothing
 CLEAR_GAIN = 8.0  # by less than this, a stronger prior usually wins only by luck
-_ROUGH = 1e-7  # the tolerance of a fit that is only compared
+_FINE, _ROUGH = 1e-11, 1e-7  # the tolerances of the last fit, and of those that are only compared
 
 
 class Trial(NamedTuple):
@@ -104,8 +104,8 @@ class BatchMElo(BradleyTerry):
         best = self._choose(pairs, levels) if self.k != 0 else NO_CYCLES
         if not best.k:
             return super()._solve(totals, levels)
-        start = _widened(self._plain(pairs, levels), best.k)
-        found = self._objective(pairs, best.vector_l2).solve(start, 1e-11).centred()
+        plain = Plain(self._regression(pairs, levels))
+        found = plain.with_cycles(best.k, best.vector_l2, _FINE).centred()
         # The deviations are those of the ratings, with the cycles taken as known.
         cycles = Solution(np.zeros(totals.players), found.vectors, 0).logits(totals.a, totals.b, 0)
         regression = self._regression(totals, levels, cycles)
@@ -113,23 +113,15 @@ class BatchMElo(BradleyTerry):
         gain = float(best.gain / max(totals.games.sum(), 1e-300))
         return Solved(regression, point, found.vectors, gain)
 
-    def _plain(self, totals: Totals, levels: Levels) -> Solution:
-        regression, size = self._regression(totals, levels), totals.players
-        point = regression.solve()
-        return Solution(point[:size], np.empty((size, 0)), regression.effects(point[size:])[0])
-
-    def _objective(self, totals: Totals, vector_l2: float) -> Objective:
-        return Objective(totals, self.l2, vector_l2, advantage_of(self.advantage) * PER_POINT)
-
     def _choose(self, totals: Totals, levels: Levels) -> Trial:
         fold = totals.columns["fold"]
         folds = [(totals.where(fold != f), totals.where(fold == f)) for f in range(FOLDS)]
-        plain = [self._plain(train, levels) for train, _ in folds]
+        plain = [Plain(self._regression(train, levels)) for train, _ in folds]
 
         def trial(k: int, vector_l2: float) -> Trial:
             gain = variance = 0.0
-            for (train, test), start in zip(folds, plain, strict=True):
-                fit = self._objective(train, vector_l2).solve(_widened(start, k), _ROUGH)
+            for (_, test), without in zip(folds, plain, strict=True):
+                start, fit = without.solution, without.with_cycles(k, vector_l2, _ROUGH)
                 gain += (start.losses(test) - fit.losses(test)).sum()
                 # Were the cycles noise, each result would vary as the plain fit expects.
                 old, new = (s.logits(test.a, test.b, test.home) for s in (start, fit))
@@ -156,9 +148,3 @@ class BatchMElo(BradleyTerry):
             elif k > 1:
                 break
         return best if best.gain > max(EVIDENCE * best.error, MIN_GAIN) else NO_CYCLES
-
-
-def _widened(plain: Solution, k: int) -> Solution:
-    """With small seeded vectors: at zero their gradient vanishes."""
-    vectors = np.random.default_rng(0).normal(0, 0.1, (len(plain.ratings), 2 * k))
-    return Solution(plain.ratings, vectors, plain.advantage)

@@ -11,11 +11,11 @@ from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes, Floats
 from fastmelo.errors import LogError, a_few
 from fastmelo.games.batch import Batch
-from fastmelo.games.fields import COLUMNS, EXTRA, HOME, NEUTRAL
+from fastmelo.games.fields import EXTRA, HOME, NEUTRAL
 from fastmelo.games.parse.names import Names
 from fastmelo.models.batch import counting
 from fastmelo.models.players import Enrolment, Players
-from fastmelo.models.rows import Rows
+from fastmelo.models.rows import GrowingTable, Rows
 from fastmelo.parallel import Behind
 
 FOLDS = 5  # of held-out games: each fit then sees most of the log
@@ -126,31 +126,6 @@ class _Pairs:
         }
 
 
-class _Apart:
-    """Entries as they come. Pages that are never written cost nothing, so room grows fourfold."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._columns: dict[str, Array] = {}
-
-    def add(self, columns: dict[str, Array]) -> None:
-        start, self.size = self.size, self.size + len(columns["a"])
-        for name in self._columns | columns:
-            absent = COLUMNS[name].absent if name in COLUMNS else np.nan
-            if (held := self._columns.get(name)) is None:  # an earlier file may lack the column
-                held = np.empty(start, columns[name].dtype)
-                if start:
-                    held[:] = absent
-            if len(held) < self.size:
-                held, old = np.empty(4 * self.size, held.dtype), held
-                held[:start] = old[:start]
-            held[start : self.size] = columns.get(name, absent)
-            self._columns[name] = held
-
-    def columns(self) -> dict[str, Array]:
-        return {name: column[: self.size] for name, column in self._columns.items()}
-
-
 class PairCounter:
     """Games that have a group, a covariate or one of the `kept` columns stay apart."""
 
@@ -160,7 +135,7 @@ class PairCounter:
         self._folds, self._kept = folds, kept
         self._dealer = np.random.default_rng(0)
         self._pairs, self._merging = _Pairs(), not kept
-        self._apart = _Apart()
+        self._apart = GrowingTable()
         self._records = counting.Records()
         self._rows = 0
         self._has_sides = self._first_has_lost = False
@@ -189,7 +164,7 @@ class PairCounter:
                 del columns["fold"]
             if len(columns["a"]):
                 self._apart.add(columns)
-            columns, self._apart = self._apart.columns(), _Apart()
+            columns, self._apart = self._apart.columns(), GrowingTable()
         return Totals(self.players.size, columns, self._has_sides and self._first_has_lost)
 
     def _add(self, batch: Batch, players: int) -> None:

@@ -19,7 +19,7 @@ FEATURE_L2 = 1e-3  # too faint to matter, unless a feature alone decides the gam
 PRIOR_DRAWS = 1.0  # that each player brings; with those of its opponents, about two in all
 
 
-def padded(totals: Totals, l2: float | str) -> tuple[Floats, Floats]:
+def _padded(totals: Totals, l2: float | str) -> tuple[Floats, Floats]:
     """Each entry's games and points, with the drawn games that the default prior adds.
 
     Those tie a player to the ones that it met, where a pull to the mean would crush a ladder.
@@ -30,7 +30,7 @@ def padded(totals: Totals, l2: float | str) -> tuple[Floats, Floats]:
     return pairs.padded(totals.games, totals.points, PRIOR_DRAWS)
 
 
-def pull_of(l2: float | str) -> float:
+def _pull_of(l2: float | str) -> float:
     return FAINT_L2 if isinstance(l2, str) else max(l2, MIN_L2)
 
 
@@ -103,8 +103,8 @@ class Regression:
         design = Design(totals.a, totals.b, features, totals.players)
         self.start, fixed = np.zeros(design.size), totals.players + np.array([*given], np.intp)
         self.start[fixed] = list(given.values())
-        pull = np.repeat([pull_of(l2), FEATURE_L2], [totals.players, design.width])
-        self.problem = Problem(design, *padded(totals, l2), pull, fixed)
+        pull = np.repeat([_pull_of(l2), FEATURE_L2], [totals.players, design.width])
+        self.problem = Problem(design, *_padded(totals, l2), pull, fixed)
 
     def solve(self, tolerance: float = 0) -> Floats:
         """The ratings in the result are yet to be `levels.placed`."""

@@ -112,7 +112,7 @@ class WholeHistory(BatchModel[Curves]):
         nodes = np.arange(sizes.sum()) + (fit.starts[numbers] - sizes.cumsum() + sizes).repeat(
             sizes
         )
-        names = pd.Series(fit.players.text(numbers).strings(), dtype=str).array.repeat(sizes)
+        names = fit.players.column(numbers.repeat(sizes))
         return pd.DataFrame({"player": names} | self._nodes(nodes), copy=False)
 
     def leaderboard(

@@ -455,10 +455,15 @@ class OnlineModel(PlayerModel):
         import pandas as pd
 
         chosen, log = None if players is None else several(players), self._open(X, y, None, options)
-        table = pd.DataFrame(
-            log.replay(lambda games: replay.history(self._new_state(), games, chosen))
-        )
-        return table if self._has_deviations else table.drop(columns="deviation")
+
+        def follow(games: Iterable[Batch]) -> dict[str, Any]:
+            columns = replay.history(state := self._new_state(), games, chosen)
+            return columns | {"player": state.players.column(columns["player"])}
+
+        columns = log.replay(follow)
+        if not self._has_deviations:
+            del columns["deviation"]
+        return pd.DataFrame(columns, copy=False)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns of `transform`, for scikit-learn.

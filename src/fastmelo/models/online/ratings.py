@@ -104,14 +104,22 @@ class Ratings:
         override(self.rows.named[first:], self.rule.overrides(newcomers))
 
     def play(
-        self, a: Codes, b: Codes, columns: dict[str, Array], done: int, *outputs: Floats | None
+        self,
+        a: Codes,
+        b: Codes,
+        columns: dict[str, Array],
+        done: int,
+        *outputs: Floats | None,
+        after: bool = False,
     ) -> None:
-        """Rate games that follow `done` others; `outputs` are those of `Engine.play`."""
+        """Rate games that follow `done` others; the rest are those of `Engine.play`."""
         early = min(self.warm_up_left, len(a))
         for part in (slice(0, early), slice(early, len(a))) if early else (slice(0, len(a)),):
             some = {name: column[part] for name, column in columns.items()}
             written = (None if out is None else out[part] for out in outputs)
-            if (played := self.engine.play(a[part], b[part], some, *written)) < len(a[part]):
+            if (played := self.engine.play(a[part], b[part], some, *written, after=after)) < len(
+                a[part]
+            ):
                 raise self.diverged(done + part.start + played)
             self.warm_up(a[part], b[part], some["score"])
 

@@ -12,7 +12,6 @@ from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Floats
 from fastmelo.errors import ONLY_DUELS, LogError
 from fastmelo.games.batch import Batch
-from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import player_name
 from fastmelo.games.parse.times import shown_times
 from fastmelo.io.stream import Log
@@ -21,8 +20,10 @@ from fastmelo.models.online.contexts import of_duels
 from fastmelo.models.online.resume.rated_games import Played, Recorder
 from fastmelo.models.online.state import State
 from fastmelo.models.players import Enrolment, Numbered
-from fastmelo.models.rows import Rows
+from fastmelo.models.rows import GrowingTable, Rows
 from fastmelo.parallel import Behind
+
+_HISTORY = "player", "game", "time", "rating", "deviation"
 
 
 class Trace(NamedTuple):
@@ -33,7 +34,7 @@ class Trace(NamedTuple):
 
     receive: Callable[[Numbered, int, Any, Any, Any], None]
     draws: bool = False
-    estimates: bool = False  # before the game and after it
+    estimates: Literal["before", "after", None] = None  # those of contests are always after
 
 
 def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> State:
@@ -55,8 +56,9 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
             return
         expected = np.empty(len(games.a)) if trace else None
         draws = np.empty(len(games.a)) if trace and trace.draws else None
-        estimates = np.empty((len(games.a), 4, 2)) if trace and trace.estimates else None
-        ratings.play(games.a, games.b, columns, done, expected, draws, estimates)
+        estimates = np.empty((len(games.a), 2, 2)) if trace and trace.estimates else None
+        after = trace is not None and trace.estimates == "after"
+        ratings.play(games.a, games.b, columns, done, expected, draws, estimates, after=after)
         if trace and expected is not None:
             trace.receive(games, done, expected, draws, estimates)
 
@@ -111,9 +113,13 @@ def before_each_game(state: State, log: Log, more: Literal["ratings", "draws", N
         part = results[:, done : done + len(expected)]
         part[-1] = expected
         if more is not None:
-            part[:-1] = draws if more == "draws" else estimates[:, :2, 0].T
+            part[:-1] = draws if more == "draws" else estimates[:, :, 0].T
 
-    rate(state, ordered.pieces(), Trace(receive, more == "draws", more == "ratings"))
+    rate(
+        state,
+        ordered.pieces(),
+        Trace(receive, more == "draws", "before" if more == "ratings" else None),
+    )
     if more == "draws" and np.isnan(results[0, 0]):
         results[0] = running_draws(results[1], ordered.score, ordered.columns.get("weight"))
     return log.in_input_order(results.T, order)
@@ -128,29 +134,40 @@ def before_each_contest(state: State, batch: Batch) -> tuple[Floats, Floats]:
 
 
 def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -> dict[str, Any]:
-    """Rate a log, keeping only the chosen players' estimates after each of their games."""
-    chosen, watched = NameTable(), Rows(bool)
+    """Rate a log, keeping only the chosen players' estimates after each of their games.
+
+    The column `player` has their numbers.
+    """
+    chosen, watched, table = NameTable(), Rows(bool), GrowingTable()
     chosen.add(Text.of(map(player_name, players or ())))
-    parts: list[list[Array]] = []
 
-    def receive(games: Numbered, done: int, expected: Floats, draws: Any, estimates: Any) -> None:
-        stop = games.first + games.newcomers.size
-        watched.reserve(stop)
-        watched.named[games.first : stop] = (
-            players is None or chosen.find(games.newcomers.names()) >= 0
-        )
-        lineups = games.lineups or Lineups.of_duels(games.a, games.b)
-        estimates = estimates[:, 2:].reshape(-1, 2) if games.lineups is None else estimates
-        kept = np.flatnonzero(watched.named.take(numbers := lineups.players))
-        rows = lineups.for_members(np.arange(len(lineups)))[kept]
-        times = np.full(len(rows), np.nan) if games.batch.time is None else games.batch.time[rows]
-        parts.append([numbers[kept], done + rows, times, estimates[kept]])
+    def keep(games: Numbered, done: int, estimates: Floats) -> None:
+        rows = np.arange(done, done + len(games.a))
+        columns = {"game": rows} | ({} if (t := games.batch.time) is None else {"time": t})
+        if games.lineups is None:
+            numbers = np.column_stack((games.a, games.b)).ravel()
+            columns = {name: column.repeat(2) for name, column in columns.items()}
+        else:
+            numbers = games.lineups.players
+            columns = {name: games.lineups.for_members(c) for name, c in columns.items()}
+        rating, deviation = estimates.reshape(-1, 2).T
+        columns |= {"player": numbers, "rating": rating, "deviation": deviation}
+        if players is not None:
+            watched.reserve(stop := games.first + games.newcomers.size)
+            watched.named[games.first : stop] = chosen.find(games.newcomers.names()) >= 0
+            kept = np.flatnonzero(watched.named.take(numbers))
+            columns = {name: column[kept] for name, column in columns.items()}
+        table.add(columns)
 
-    rate(state, batches, Trace(receive, estimates=True))
+    with Behind() as behind:  # so that the rule's own thread does nothing else
+
+        def receive(games: Numbered, done: int, _: Floats, __: Any, estimates: Any) -> None:
+            behind.call(partial(keep, games, done, estimates))
+
+        rate(state, batches, Trace(receive, estimates="after"))
     for player in players or ():
         state.players.find(player)
-    numbers, games, times, estimates = map(np.concatenate, zip(*parts, strict=True))
-    columns = {"player": state.players.text(numbers).strings(), "game": games}
+    found = table.columns()
     if (dated := state.dated) is not None:
-        columns["time"] = shown_times(times, dated)
-    return columns | {"rating": estimates[:, 0], "deviation": estimates[:, 1]}
+        found["time"] = shown_times(found["time"], dated)
+    return {name: found[name] for name in _HISTORY if name in found}
