@@ -220,7 +220,7 @@ def _table(names: list[str], measuring: Measuring, scored: Games) -> pd.DataFram
     totals, counts = np.sum(list(in_order(sums_from, range(0, len(scored), _BLOCK))), axis=0).T
     means = np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
     differences = in_order(partial(difference, games=scored), chain.from_iterable(gaps))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for name, own in zip(names, means.T.tolist(), strict=True):
         row = {"model": name} | dict(zip(measures, own, strict=True))
         for measure, mean in zip(measures, own, strict=True):

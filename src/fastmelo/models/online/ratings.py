@@ -109,15 +109,15 @@ class Ratings:
         b: Codes,
         columns: dict[str, Array],
         done: int,
-        *outputs: Floats | None,
         after: bool = False,
+        **outputs: Floats | None,
     ) -> None:
         """Rate games that follow `done` others; the rest are those of `Engine.play`."""
         early = min(self.warm_up_left, len(a))
         for part in (slice(0, early), slice(early, len(a))) if early else (slice(0, len(a)),):
             some = {name: column[part] for name, column in columns.items()}
-            written = (None if out is None else out[part] for out in outputs)
-            if (played := self.engine.play(a[part], b[part], some, *written, after=after)) < len(
+            written = {name: out[part] for name, out in outputs.items() if out is not None}
+            if (played := self.engine.play(a[part], b[part], some, **written, after=after)) < len(
                 a[part]
             ):
                 raise self.diverged(done + part.start + played)

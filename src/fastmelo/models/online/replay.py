@@ -58,7 +58,8 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
         draws = np.empty(len(games.a)) if trace and trace.draws else None
         estimates = np.empty((len(games.a), 2, 2)) if trace and trace.estimates else None
         after = trace is not None and trace.estimates == "after"
-        ratings.play(games.a, games.b, columns, done, expected, draws, estimates, after=after)
+        outputs = {"expected": expected, "draws": draws, "estimates": estimates}
+        ratings.play(games.a, games.b, columns, done, after, **outputs)
         if trace and expected is not None:
             trace.receive(games, done, expected, draws, estimates)
 
@@ -143,7 +144,8 @@ def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -
 
     def keep(games: Numbered, done: int, estimates: Floats) -> None:
         rows = np.arange(done, done + len(games.a))
-        columns = {"game": rows} | ({} if (t := games.batch.time) is None else {"time": t})
+        columns: dict[str, Array] = {"game": rows}
+        columns |= ({} if (t := games.batch.time) is None else {"time": t})
         if games.lineups is None:
             numbers = np.column_stack((games.a, games.b)).ravel()
             columns = {name: column.repeat(2) for name, column in columns.items()}
