@@ -105,7 +105,10 @@ def tune(
         with destinations.holding(save):
             found.model.save(save)
     if out is not None:
-        tables.show(found.trials, out)
+        trials: dict[str, Any] = dict(found.trials)
+        if tables.is_for_people(out):  # a fixed number of decimals would round settings away
+            trials = {name: tables.Figures(map(str, column)) for name, column in trials.items()}
+        tables.show(trials, out)
     else:
         best = found.best_params.items()
         click.echo(

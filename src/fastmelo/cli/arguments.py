@@ -80,7 +80,7 @@ files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE.
 out_option = click.option(
     "--out",
     metavar="FILE",
-    help="Write the whole table as .csv, .parquet or .json; - for CSV on stdout.",
+    help="Write the whole table as .csv, .parquet, .json or .md; - for CSV on stdout.",
 )
 set_option = click.option(
     "--set", "settings", multiple=True, metavar="NAME=VALUE", help="A parameter, as in k_factor=20."

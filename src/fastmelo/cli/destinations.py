@@ -1,21 +1,17 @@
 """Refusing a bad destination before the work, not after. No command overwrites a log."""
 
 import os
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from fastmelo.cli.output import pyplot_for_files
+from fastmelo.cli.own_tables import is_own_table
 
-TABLE_SUFFIXES = (".csv", ".parquet", ".json")
+TABLE_SUFFIXES = (".csv", ".parquet", ".json", ".md")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 LOG_SUFFIXES = (".parquet", ".csv")
-# The columns of our own tables. Any other table may be a log, if only under the right options.
-_OWN_COLUMNS = re.compile(
-    r"^(rank,)?player,rating,|^a,b,expected\b|^start,stop,|(^|,)log_loss(,|$)"
-)
 
 
 def is_model(path: Path) -> bool:
@@ -24,20 +20,6 @@ def is_model(path: Path) -> bool:
     return (
         path.is_file() and zipfile.is_zipfile(path) and zipfile.Path(path, "fastmelo.npy").exists()
     )
-
-
-def _is_own_table(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(1 << 16).decode(errors="replace")  # far more than any of our headers
-    if head.startswith("PAR1"):
-        import pyarrow.parquet
-
-        columns = ",".join(pyarrow.parquet.read_schema(path).names)
-    elif head.startswith("["):
-        columns = ",".join(re.findall(r'[{,]"(\w+)":', head.partition("}")[0]))
-    else:
-        columns = head.partition("\n")[0]
-    return bool(_OWN_COLUMNS.search(columns)) or not re.search(r"[,;\t|]", head + columns)
 
 
 def _check(
@@ -52,7 +34,8 @@ def _check(
         raise ValueError(f"{path} is also an input; choose another name")
     if target.is_file() and target.stat().st_size and not replaces(target):
         raise ValueError(
-            f"{path} exists, and may be a log; choose another name, or remove it first"
+            f"{path} exists, and may be a log or other work of yours; choose another name, or"
+            " remove it first"
         )
 
 
@@ -61,11 +44,16 @@ def check_log(path: str, inputs: list[Any]) -> None:
 
 
 def check(
-    inputs: list[Any], out: str | None, plot: str | None = None, save: str | None = None
+    inputs: list[Any],
+    out: str | None,
+    plot: str | None = None,
+    save: str | None = None,
+    *,
+    page: bool = False,
 ) -> None:
     """For a command's table, picture and model, each of which may replace only its like."""
     if out not in (None, "-"):
-        _check(str(out), TABLE_SUFFIXES, inputs, _is_own_table)
+        _check(str(out), TABLE_SUFFIXES + (".html",) * page, inputs, is_own_table)
     if plot is not None:
         _check(plot, PLOT_SUFFIXES, inputs, lambda _: True)
         pyplot_for_files()

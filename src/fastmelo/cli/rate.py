@@ -11,7 +11,7 @@ import numpy as np
 
 import fastmelo
 from fastmelo.arrays import Array
-from fastmelo.cli import arguments, destinations, output
+from fastmelo.cli import arguments, destinations, output, publish
 from fastmelo.errors import LogError, ignoring_warnings, printable
 from fastmelo.games.batch import gathered
 from fastmelo.games.fields import FIELDS
@@ -20,7 +20,7 @@ from fastmelo.io.stream import Log, open_log
 from fastmelo.models import standing
 from fastmelo.models.online.base import OnlineModel
 from fastmelo.models.online.resume.overlap import POLICIES
-from fastmelo.report import tables
+from fastmelo.report import leaders, tables
 
 _WORTH_SAYING = 0.001  # a gain in log loss that shows in three decimals
 _CYCLIC = 0.05  # the share of the prediction from which cycles are worth a picture
@@ -52,7 +52,12 @@ _NEEDS |= dict.fromkeys(("at", "peaks"), "whole-history")
 @arguments.table_options
 @click.option("--at", metavar="DATE", help="The table as it then stood, by the whole history.")
 @click.option("--peaks", is_flag=True, help="Each player at its best, by the whole history.")
-@arguments.out_option
+@click.option(
+    "--out",
+    metavar="FILE",
+    help="Write the whole table as .csv, .parquet, .json, .md or an .html page; - for stdout.",
+)
+@click.option("--title", help="The heading of an .html page.")
 @arguments.save_option
 @click.option("--resume", metavar="FILE", help="Go on from a saved model.")
 @click.option(
@@ -81,6 +86,7 @@ def rate(
     at: str | None,
     peaks: bool,
     out: str | None,
+    title: str | None,
     save: str | None,
     resume: str | None,
     overlap: str,
@@ -90,7 +96,8 @@ def rate(
     """Rate the players of one or more logs (- for stdin)."""
     settings += ("initial_rating=log",) * stated_ratings
     log = open_log(list(files), None, options)
-    destinations.check(log.files, out=out, plot=plot, save=save)
+    destinations.check(log.files, out=out, plot=plot, save=save, page=True)
+    page = publish.page_for(out, title)
     kind = _kind_for(kind, anchor=anchors, covariate=covariates, at=at, peaks=peaks)
     asked = {"covariates": covariates} if covariates else {}
     limits = {"provisional": provisional, "inactive": inactive, "context": in_context}
@@ -101,7 +108,7 @@ def rate(
             raise ValueError("--by-context only lists tables; to do more with one, use --where")
         model = arguments.make_model(kind or "melo", settings, anchors)
         shown = None if out or everyone else top
-        _rate_by_context(model, log, covariates, out, min_games, shown, limits)
+        _rate_by_context(model, log, covariates, out, page, min_games, shown, limits)
         return
     with destinations.holding(save):
         model = _resumed(resume, save, kind, settings) or arguments.make_model(
@@ -127,8 +134,12 @@ def rate(
             return {name: c[:top] for name, c in model._peaks(min_games, provisional).items()}
         return model._ranking(min_games, top, ranked, **limits)
 
-    if out is not None:
-        tables.show(ranking(), out)
+    if page is not None:
+        view = publish.View(in_context, at, peaks, resumed=resume is not None)
+        page.add(model, ranking(), log, view)
+        page.write()
+    elif out is not None:
+        tables.show_leaderboard(ranking(), out)
     else:
         tables.show_leaderboard(ranking(None if everyone else top, not everyone))
     if out is None and not everyone and not peaks:
@@ -162,6 +173,7 @@ def _rate_by_context(
     log: Log,
     covariates: tuple[str, ...],
     out: str | None,
+    page: publish.Page | None,
     min_games: int,
     top: int | None,
     limits: dict[str, Any],
@@ -176,10 +188,14 @@ def _rate_by_context(
             tables.show_leaderboard(table)
             output.describe(fitted)
             click.echo()
+        elif page is not None:
+            page.add(fitted, table, log, publish.View(part=name))
         else:
             joined.append({"context": [name] * len(table["player"])} | table)
-    if out is not None:
-        tables.show(tables.stacked(joined), out)
+    if page is not None:
+        page.write()
+    elif out is not None:
+        tables.show_leaderboard(tables.stacked(joined), out)
     output.summarise(log.report)
 
 
@@ -242,7 +258,8 @@ def _draw(model: Any, path: str, table: dict[str, Any]) -> None:
         if cyclic:
             fastmelo.plot.cyclic_plane(model, table["player"], ax=axes[1])
         if curves:
-            fastmelo.plot.history(model.history(table["player"][:_CURVES]), ax=axes[1])
+            history = leaders.fitted_history(model, table["player"][:_CURVES])
+            fastmelo.plot.history(history, ax=axes[1])
 
     height = max(1.2 + 0.27 * len(table["player"]), 5.5 * (panels - 1))
     output.save_plot(path, draw, panels, (7 * panels, height))

@@ -14,8 +14,20 @@ from fastmelo.errors import printable
 _IN_POINTS = ("rating", "deviation", "difference", "gap", "start", "stop")
 
 
-def show_leaderboard(columns: dict[str, Any]) -> None:
-    """With the rank in front, and the status only if some player is not ranked."""
+def show_leaderboard(columns: dict[str, Any], out: str | None = None) -> None:
+    show(for_reading(columns) if is_for_people(out) else columns, out)
+
+
+def is_for_people(out: str | None) -> bool:
+    return out is None or suffix_of(out) == ".md"
+
+
+def suffix_of(out: str | None) -> str:
+    return Path(out or "").suffix.lower()
+
+
+def for_reading(columns: dict[str, Any]) -> dict[str, Any]:
+    """A leaderboard with the rank in front, and the status only if some player is not ranked."""
     rest = {name: values for name, values in columns.items() if name != "rank"}
     if "rank_lower" in rest:
         ends = zip(rest["rank_lower"].tolist(), rest.pop("rank_upper").tolist(), strict=True)
@@ -25,7 +37,8 @@ def show_leaderboard(columns: dict[str, Any]) -> None:
         }
     if set(rest["status"]) <= {"ranked"}:
         del rest["status"]
-    show({"": columns["rank"]} | rest)
+    front = {name: rest.pop(name) for name in ("context",) if name in rest}
+    return front | {"": columns["rank"]} | rest
 
 
 def show(table: Any, out: str | None = None) -> None:
@@ -37,9 +50,8 @@ def show(table: Any, out: str | None = None) -> None:
     # Importing rich's own tables would add a fifth to the time of a small run.
     from rich.cells import cell_len
 
-    size = len(next(iter(columns.values())))
-    cells = [[name, *_formatted(name, values)] for name, values in columns.items()]
-    textual = [size > 0 and _is_text(values) for values in columns.values()]
+    cells, textual = cells_of(columns)
+    cells = [list(map(printable, column)) for column in cells]
     widths = [max(map(cell_len, column)) for column in cells]
     for number, row in enumerate(zip(*cells, strict=True)):
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
@@ -47,6 +59,12 @@ def show(table: Any, out: str | None = None) -> None:
             c + p if left else p + c for c, p, left in zip(row, pads, textual, strict=True)
         )
         click.secho(line.rstrip(), bold=not number)
+
+
+def cells_of(columns: dict[str, Any]) -> tuple[list[list[str]], list[bool]]:
+    """Each column as text under its heading, and whether it holds words."""
+    cells = [[name, *_formatted(name, values)] for name, values in columns.items()]
+    return cells, [len(values) > 0 and _is_text(values) for values in columns.values()]
 
 
 def stacked(parts: list[dict[str, Any]]) -> dict[str, Any]:
@@ -71,7 +89,7 @@ def _is_text(values: Any) -> bool:
 
 def _formatted(name: str, values: Any) -> list[str]:
     if len(values) and isinstance(next(iter(values)), str):
-        return [printable(str(value)) for value in values]
+        return list(map(str, values))
     if isinstance(values, np.ma.MaskedArray):
         return ["" if value is None else str(value) for value in values.tolist()]
     array = np.asarray(values)
@@ -82,12 +100,21 @@ def _formatted(name: str, values: Any) -> list[str]:
 
 
 def _write(columns: dict[str, Any], out: str) -> None:
+    if suffix_of(out) == ".md":
+        from fastmelo.report import markdown
+
+        with replacing(out) as file:
+            file.writelines(f"{line}\n".encode() for line in markdown.lines(*cells_of(columns)))
+        return
     from fastmelo.io.write import write_columns
 
     if out != "-":
         with replacing(out) as file:
-            write_columns(columns, file, Path(out).suffix.lower())
+            write_columns(columns, file, suffix_of(out))
         return
     if sys.stdout.isatty():
-        columns = {n: _formatted(n, v) if isinstance(v, list) else v for n, v in columns.items()}
+        columns = {
+            printable(name): list(map(printable, values)) if isinstance(values, list) else values
+            for name, values in columns.items()
+        }
     write_columns(columns, sys.stdout.buffer, ".csv")
