@@ -1,4 +1,3 @@
-import io
 import json
 import subprocess
 import sys
@@ -7,30 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import fastmelo as fm
-from fastmelo.cli import main
 from fastmelo.cli.arguments import MODELS
+from tests.cli.running import LOG, run, table_of
 from tests.logs import assert_same, frame, rich_frame
-
-LOG = frame()
-
-
-@pytest.fixture(autouse=True)
-def _folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    LOG.to_csv("log.csv", index=False)
-
-
-def run(command, *more, code=0, **options):
-    result = CliRunner().invoke(main, [*command.split(), *more], catch_exceptions=False, **options)
-    assert result.exit_code == code, result.stderr
-    return result
-
-
-def table_of(result):
-    return pd.read_csv(io.StringIO(result.stdout))
 
 
 @pytest.mark.parametrize("kind", MODELS)

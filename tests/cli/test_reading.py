@@ -19,11 +19,6 @@ LEAGUE = """day,host,guest,host goals,guest goals,status
 """
 
 
-@pytest.fixture(autouse=True)
-def _folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def inspect(data, flags="", code=0):
     Path("log.csv").write_text(data, encoding="utf-8")
     result = CliRunner().invoke(main, ["inspect", "log.csv", *shlex.split(flags)])

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from fastmelo.cli.output import pyplot_for_files
-from fastmelo.cli.own_tables import is_own_table
 
 TABLE_SUFFIXES = (".csv", ".parquet", ".json", ".md")
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -53,6 +52,8 @@ def check(
 ) -> None:
     """For a command's table, picture and model, each of which may replace only its like."""
     if out not in (None, "-"):
+        from fastmelo.cli.own_tables import is_own_table
+
         _check(str(out), TABLE_SUFFIXES + (".html",) * page, inputs, is_own_table)
     if plot is not None:
         _check(plot, PLOT_SUFFIXES, inputs, lambda _: True)

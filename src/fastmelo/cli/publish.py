@@ -70,6 +70,8 @@ class Page:
             self._notes.add("a resumed model does not keep its earlier ratings")
         elif view.context is not None:
             self._notes.add("ratings in one context are known only at the end; see --by-context")
+        elif getattr(model, "grouped_", False):
+            self._notes.add("the order of the log's rows does not seem to be that of time")
         elif not log.can_repeat:
             self._notes.add("a pipe cannot be read twice")
         else:

@@ -28,7 +28,7 @@ def fitted_history(model: Any, players: list[str]) -> "pd.DataFrame":
     if fit.now == np.inf:
         return history
     end = shown_times(np.array([fit.now * DAY]), True)[0] if fit.dated else fit.now
-    return history[history[axis_of(history)] <= end]
+    return history.loc[np.asarray(history[axis_of(history)] <= end)]
 
 
 def replayed_history(model: Any, players: list[str], games: Any) -> "pd.DataFrame":

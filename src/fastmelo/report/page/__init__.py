@@ -89,7 +89,8 @@ def _curves(history: "pd.DataFrame", players: list[str]) -> dict[str, Any] | Non
     times = careers.as_numbers(history[along])
     values = _short(history.filter(["rating", "deviation"]).to_numpy())
     points, span = np.column_stack((times, values)), float(np.ptp(times))
-    rows_of, curves = history.groupby("player", sort=False).indices, []
+    rows_of = history.groupby("player", sort=False).indices
+    curves: list[dict[str, Any]] = []
     for row, player in enumerate(players):
         if len(curves) == len(rows_of):
             break
