@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import fastmelo as fm
+from fastmelo.cli import main
 
 ROOT = Path(__file__).parents[1]
 # A module may import from its own layer and from those after it.
@@ -59,10 +60,7 @@ def test_every_public_name_resolves():
 def test_the_manual_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
     plt.switch_backend("agg")
     monkeypatch.chdir(tmp_path)
-    log = fm.datasets.league(2000, 12).to_frame()[["time", "a", "b", "score"]]
-    log.replace(dict(zip(log.a.unique(), ["ann", "bo", "cy"], strict=False))).to_csv(
-        "games.csv", index=False
-    )
+    main(["simulate", "games.csv"], standalone_mode=False)  # as the README does
     text = page.read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     plt.close("all")

@@ -270,3 +270,11 @@ def test_peaks_and_the_table_at_a_date():
     ):
         written = table_of(run(f"rate log.csv {flags} --out -"))
         assert written.rating.tolist() == pytest.approx(table.rating.tolist())
+
+
+def test_names_that_head_a_matrix_stay_text():
+    names = ["Carlsen, Magnus", '=HYPERLINK("x")']
+    pd.DataFrame({"a": names, "b": names[::-1], "score": [1, 0.5]}).to_csv("log.csv", index=False)
+    for _ in range(2):  # the second run replaces the first's file
+        run("compare log.csv --matrix --out square.csv")
+    assert list(pd.read_csv("square.csv")) == ["player", names[0], f"'{names[1]}"]

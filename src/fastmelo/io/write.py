@@ -1,6 +1,7 @@
 """Writing logs and tables. Names stay text: a spreadsheet will not run one as a formula."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -70,7 +71,7 @@ def _write_tables(tables: Iterable[Any], file: IO[bytes], suffix: str) -> None:
             if suffix == ".csv":
                 table = pa.table({name: _for_csv(table[name]) for name in table.column_names})
             if writer is None and suffix == ".csv":
-                file.write(",".join(table.column_names).encode() + b"\n")
+                file.write(",".join(map(_heading, table.column_names)).encode() + b"\n")
                 options = pyarrow.csv.WriteOptions(include_header=False)
                 writer = pyarrow.csv.CSVWriter(file, table.schema, write_options=options)
             elif writer is None:
@@ -79,6 +80,13 @@ def _write_tables(tables: Iterable[Any], file: IO[bytes], suffix: str) -> None:
     finally:
         if writer is not None:
             writer.close()
+
+
+def _heading(name: str) -> str:
+    """A matrix is headed by players' names, which get the same care as those in its cells."""
+    if name.isidentifier():
+        return name
+    return '"' + re.sub(_FORMULA, r"'\1", name).replace('"', '""') + '"'
 
 
 def _for_csv(column: Any) -> Any:

@@ -20,7 +20,7 @@ _NAMED = 40  # players; among more, the names run together
 
 
 def matchups(
-    source: Any,
+    model: Any,
     players: Iterable[Any] | None = None,
     top: int | None = None,
     *,
@@ -30,7 +30,7 @@ def matchups(
 
     Parameters
     ----------
-    source : model or matrix
+    model : model or matrix
         A fitted model of players, or a square DataFrame or array of chances, as from `matchups` or
         `superiority`. A cell that is NaN is grey.
     players : list, optional
@@ -54,10 +54,10 @@ def matchups(
     if top is not None:
         whole("top", top, 1, 2**62)
     title, meaning = "", "Expected score of the row"
-    if isinstance(source, PlayerModel):
-        table = source.matchups(chosen(source, players, top or _NUMBERED))
+    if isinstance(model, PlayerModel):
+        table = model.matchups(chosen(model, players, top or _NUMBERED))
     else:
-        table, meaning = _matrix(source, players), "The row against the column"
+        table, meaning = _matrix(model, players), "The row against the column"
         if players is None and len(table) > (top := top or _NAMED):
             best = np.argsort(-table.mean(axis=1).to_numpy(), kind="stable")[:top]
             table, title = table.iloc[best, best], f"The best {top} of {len(table):,}"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastmelo._core.text.column import Text
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.parse.names import is_list
 from fastmelo.games.parse.rejections import Rejections
@@ -155,7 +156,8 @@ def find_teams(sample: Sample, options: Options) -> Teams | None:
 
 
 def holds_lists(sample: Sample, players: Pair) -> bool:
-    return any(is_list(text) for name in players.columns for text in sample.first_values(name, 20))
+    texts = (name for name in players.columns if isinstance(sample[name], Text))
+    return any(is_list(text) for name in texts for text in sample.first_values(name, 20))
 
 
 def _numbered_teams(header: Header) -> Iterator[Teams]:

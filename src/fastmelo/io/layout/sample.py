@@ -61,6 +61,7 @@ class Sample(Header):
         super().__init__(names)
         self._fetch = fetch
         self._columns: dict[str, Column] = {}
+        self._firsts: dict[tuple[str, int], list[str]] = {}
         self._counts: dict[str, Counter[str]] = {}
 
     def __getitem__(self, name: str) -> Column:
@@ -85,8 +86,11 @@ class Sample(Header):
     def first_values(self, name: str, count: int = 5) -> list[str]:
         """Enough to rule a column out cheaply."""
         column = self[name]
-        spellings = distinct(column.take(np.arange(min(len(column), 10 * count))))[1]
-        return list(islice((text for text in spellings if tidy(text) not in MISSING), count))
+        if (name, count) not in self._firsts:
+            spellings = distinct(column.take(np.arange(min(len(column), 10 * count))))[1]
+            known = (text for text in spellings if tidy(text) not in MISSING)
+            self._firsts[name, count] = list(islice(known, count))
+        return self._firsts[name, count]
 
     def holds(self, name: str, test: Callable[[str], Any]) -> bool:
         """Whether there are values, and nearly all pass."""

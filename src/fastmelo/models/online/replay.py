@@ -145,7 +145,7 @@ def history(state: State, batches: Iterable[Batch], players: list[Any] | None) -
     def keep(games: Numbered, done: int, estimates: Floats) -> None:
         rows = np.arange(done, done + len(games.a))
         columns: dict[str, Array] = {"game": rows}
-        columns |= ({} if (t := games.batch.time) is None else {"time": t})
+        columns |= {} if (t := games.batch.time) is None else {"time": t}
         if games.lineups is None:
             numbers = np.column_stack((games.a, games.b)).ravel()
             columns = {name: column.repeat(2) for name, column in columns.items()}
