@@ -1,17 +1,20 @@
 """Compiles the Cython kernels; everything else is in pyproject.toml."""
 
 import os
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 CORE = Path("src/fastmelo/_core")
 LOOP = "fastmelo._core.engine.loop"
 # Without fused multiply-adds every vector width rounds alike, so results are the same bits.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+GNU_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+MSVC_FLAGS = ["/std:c11", "/utf-8", "/fp:precise"]  # from 2022 on, this never fuses
 # GCC would otherwise unroll the short loops over filters before it can vectorise them.
-FLAGS += ["--param=max-completely-peel-times=2"]
+GCC_FLAGS = ["--param=max-completely-peel-times=2"]
 # Set here because a .pyx header does not reach the inline functions of a .pxd.
 DIRECTIVES = {
     "language_level": 3,
@@ -36,13 +39,31 @@ def sources() -> dict[str, Path]:
     return found
 
 
+def flags_for(compiler) -> list[str]:
+    if compiler.compiler_type == "msvc":
+        return MSVC_FLAGS
+    # The name does not tell: on macOS, `gcc` is Clang.
+    command = [*compiler.compiler_so, *(f"-I{folder}" for folder in compiler.include_dirs)]
+    macros = subprocess.check_output([*command, "-dM", "-E", "-xc", os.devnull])
+    return GNU_FLAGS if b"__clang__" in macros else GNU_FLAGS + GCC_FLAGS
+
+
+class BuildKernels(build_ext):
+    def build_extensions(self) -> None:
+        if not getattr(self.compiler, "initialized", True):
+            self.compiler.initialize()  # MSVC's, which parallel builds would race to do
+        flags = flags_for(self.compiler)
+        for extension in self.extensions:
+            extension.extra_compile_args = flags
+        super().build_extensions()
+
+
 extensions = [
     Extension(
         name,
         [str(source)],
         include_dirs=[str(CORE)],
-        depends=[str(CORE / "cpu.h")],
-        extra_compile_args=FLAGS,
+        depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
     )
     for name, source in sorted(sources().items())
 ]
@@ -50,5 +71,6 @@ setup(
     ext_modules=cythonize(
         extensions, compiler_directives=DIRECTIVES, include_path=["src"], build_dir="build/cython"
     ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
+    cmdclass={"build_ext": BuildKernels},
+    options={"build_ext": {"parallel": os.process_cpu_count()}},
 )

@@ -1,31 +1,18 @@
-/* What Cython cannot say: vector instructions, chosen at run time. Needs GCC or Clang. */
+/* What Cython cannot say: vector instructions, chosen at run time. */
 #ifndef FASTMELO_CPU_H
 #define FASTMELO_CPU_H
 #include <stdint.h>
 #include <string.h>
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "fastmelo reads text a word at a time and needs a little-endian CPU"
-#endif
-
-typedef double *__restrict__ fm_unshared;
-/* Into L2, which takes more misses at once than L1. The asm stops GCC deleting a function that
-   only prefetches. */
-#define fm_prefetch(address) do { __builtin_prefetch(address, 0, 2); __asm__ volatile(""); } while (0)
-#define fm_unlikely(condition) __builtin_expect(!!(condition), 0)
-
-static inline uint64_t fm_fold(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
+#include "compiler.h"
 
 /* Each fm_separators_* appends `at + i` for every byte i of 64 that equals one of four needles.
    It may write up to 64 entries, whatever it finds. */
 static inline uint32_t *fm_list_bits(uint64_t mask, uint32_t at, uint32_t *out) {
-    uint32_t *end = out + __builtin_popcountll(mask);
+    uint32_t *end = out + fm_count_bits(mask);
     for (; out < end; out += 8)
         for (int i = 0; i < 8; i++, mask &= mask - 1)
-            out[i] = at + __builtin_ctzll(mask | 1ULL << 63);
+            out[i] = at + fm_lowest_bit(mask | 1ULL << 63);
     return end;
 }
 
@@ -49,9 +36,9 @@ static inline uint32_t *fm_separators_portable(const uint8_t *p, uint32_t n, uin
         } \
         return out; \
     }
-FM_FIND(fm_find_portable, __attribute__((unused)), fm_separators_portable)
+FM_FIND(fm_find_portable, FM_UNUSED, fm_separators_portable)
 
-#if defined(__x86_64__)
+#if defined(FM_GNU) && defined(__x86_64__)
 #include <immintrin.h>
 #define FM_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten, unused))
 #define FM_AVX512 __attribute__(( \
@@ -80,7 +67,7 @@ FM_AVX512 static inline uint32_t *fm_separators_avx512(const uint8_t *p, uint32_
     __m512i found = _mm512_maskz_compress_epi8(mask, _mm512_set_epi64(
         ramp + 7 * step, ramp + 6 * step, ramp + 5 * step, ramp + 4 * step,
         ramp + 3 * step, ramp + 2 * step, ramp + step, ramp));
-    uint32_t *end = out + __builtin_popcountll(mask);
+    uint32_t *end = out + fm_count_bits(mask);
     do {
         __m512i sixteen = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(found));
         _mm512_storeu_si512(out, _mm512_add_epi32(sixteen, _mm512_set1_epi32(at)));
@@ -90,23 +77,27 @@ FM_AVX512 static inline uint32_t *fm_separators_avx512(const uint8_t *p, uint32_
 }
 FM_FIND(fm_find_avx2, FM_AVX2, fm_separators_avx2)
 FM_FIND(fm_find_avx512, FM_AVX512, fm_separators_avx512)
+
+#define FM_PICK(width, name) \
+    ((width) == 2 ? name##_avx512 : (width) ? name##_avx2 : name##_portable)
+#define FM_WIDER(name) \
+    FM_AVX2 static void name##_avx2(void *job) { name(job); } \
+    FM_AVX512 static void name##_avx512(void *job) { name(job); }
 #else
 #define FM_AVX2
 #define FM_AVX512
-#define fm_find_avx2 fm_find_portable
-#define fm_find_avx512 fm_find_portable
+#define FM_PICK(width, name) ((void)(width), name##_portable)
+#define FM_WIDER(name)
 static inline int fm_widest(void) { return 0; }
 #endif
 
-#define FM_PICK(width, name) ((width) == 2 ? name##_avx512 : (width) ? name##_avx2 : name##_portable)
 #define fm_find(width, ...) FM_PICK(width, fm_find)(__VA_ARGS__)
 
 /* Compiles the Cython function `void name(void *job)` once for each width, as name_at(width, job). */
 #define FM_CLONES(name) \
     static void name(void *); \
-    __attribute__((flatten)) static void name##_portable(void *job) { name(job); } \
-    FM_AVX2 static void name##_avx2(void *job) { name(job); } \
-    FM_AVX512 static void name##_avx512(void *job) { name(job); } \
+    FM_FLATTEN static void name##_portable(void *job) { name(job); } \
+    FM_WIDER(name) \
     static void name##_at(int width, void *job) { FM_PICK(width, name)(job); }
 
 #endif

@@ -6,6 +6,7 @@ cdef extern from "cpu.h" nogil:
     void prefetch "fm_prefetch"(const void* address)
     bint unlikely "fm_unlikely"(bint condition)
     uint64_t fold "fm_fold"(uint64_t a, uint64_t b)
+    int lowest_bit "fm_lowest_bit"(uint64_t bits)  # which must not be 0
     int widest "fm_widest"()
     uint32_t* find "fm_find"(
         int width, const uint8_t* data, uint32_t start, uint32_t stop, uint32_t needles,

@@ -2,7 +2,7 @@
 from libc.stdint cimport INT32_MAX, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
-from fastmelo._core.cpu cimport unlikely
+from fastmelo._core.cpu cimport lowest_bit, unlikely
 from fastmelo._core.text.separators cimport (
     SEPARATORS_CAPACITY, RECORD_LIMIT, Separators, after_line_end, is_blank, next_separator,
     open_separators, skip_bom)
@@ -50,10 +50,6 @@ cdef struct Scan:
     Py_ssize_t gathered  # the end of the last value kept
     Wanted wanted
     Game game
-
-
-cdef extern from *:
-    int lowest_bit "__builtin_ctzll"(uint64_t bits) nogil
 
 
 cdef inline bint is_name_byte(uint8_t byte) noexcept nogil:
