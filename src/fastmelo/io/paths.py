@@ -1,8 +1,10 @@
 """Which files a source names, and reading several of them."""
 
 import glob
+import io
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -30,6 +32,13 @@ def is_file(source: Any) -> bool:
     if isinstance(source, str | os.PathLike):
         return True
     return hasattr(source, "read") and not hasattr(source, "shape")
+
+
+def is_pipe(file: Any) -> bool:
+    """Asked of the system, since on Windows a pipe says that it is seekable."""
+    raw = getattr(file, "buffer", file)
+    raw = getattr(raw, "raw", raw)
+    return isinstance(raw, io.FileIO) and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode)
 
 
 def expand(source: Any) -> list[File]:

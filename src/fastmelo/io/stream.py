@@ -25,7 +25,7 @@ from fastmelo.io.formats.memory import table_of
 from fastmelo.io.formats.streams import held
 from fastmelo.io.options import Options, ReadOptions
 from fastmelo.io.order import in_time_order
-from fastmelo.io.paths import File, drafts_of_files, expand, is_file, size_of
+from fastmelo.io.paths import File, drafts_of_files, expand, is_file, is_pipe, size_of
 from fastmelo.io.progress import Progress
 
 
@@ -231,6 +231,8 @@ def _start_of(file: File) -> int | None:
     if isinstance(file, Path):
         return 0 if file.is_file() else None
     underlying = getattr(file, "fileobj", None) or file  # gzip claims it can seek in a pipe
+    if is_pipe(underlying):
+        return None
     return file.tell() if getattr(underlying, "seekable", bool)() else None
 
 
