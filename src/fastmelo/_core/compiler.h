@@ -12,6 +12,7 @@
 #define FM_GNU
 #define FM_FLATTEN __attribute__((flatten))
 #define FM_UNUSED __attribute__((unused))
+#define FM_UNROLL _Pragma("GCC unroll 8") /* setup.py tells GCC not to, unless asked */
 typedef double *__restrict__ fm_unshared;
 /* Into L2, which takes more misses at once than L1. The asm stops GCC deleting a function that
    only prefetches. */
@@ -30,6 +31,7 @@ static inline uint64_t fm_fold(uint64_t a, uint64_t b) {
 #else
 #define FM_FLATTEN
 #define FM_UNUSED
+#define FM_UNROLL
 typedef double *restrict fm_unshared;
 #ifdef _M_X64 /* every compiler for x86-64 Windows has Intel's intrinsics */
 #include <xmmintrin.h>

@@ -11,7 +11,7 @@
 static inline uint32_t *fm_list_bits(uint64_t mask, uint32_t at, uint32_t *out) {
     uint32_t *end = out + fm_count_bits(mask);
     for (; out < end; out += 8)
-        for (int i = 0; i < 8; i++, mask &= mask - 1)
+        FM_UNROLL for (int i = 0; i < 8; i++, mask &= mask - 1)
             out[i] = at + fm_lowest_bit(mask | 1ULL << 63);
     return end;
 }
@@ -20,7 +20,7 @@ static inline uint32_t *fm_separators_portable(const uint8_t *p, uint32_t n, uin
     uint8_t hit[64], n0 = n, n1 = n >> 8, n2 = n >> 16, n3 = n >> 24;
     uint64_t mask = 0, word;
     for (int i = 0; i < 64; i++) hit[i] = (p[i] == n0) | (p[i] == n1) | (p[i] == n2) | (p[i] == n3);
-    for (int i = 0; i < 64; i += 8) {
+    FM_UNROLL for (int i = 0; i < 64; i += 8) {
         memcpy(&word, hit + i, 8);
         mask |= (word * 0x0102040810204080ULL >> 56) << i;
     }
@@ -53,7 +53,8 @@ FM_AVX2 static inline uint32_t *fm_separators_avx2(const uint8_t *p, uint32_t n,
     uint64_t mask = 0;
     for (int half = 0; half < 64; half += 32) {
         __m256i bytes = _mm256_loadu_si256((const __m256i *)(p + half)), hit = _mm256_setzero_si256();
-        for (int i = 0; i < 32; i += 8) hit |= _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(n >> i));
+        FM_UNROLL for (int i = 0; i < 32; i += 8)
+            hit |= _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(n >> i));
         mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(hit) << half;
     }
     return fm_list_bits(mask, at, out);
@@ -63,7 +64,8 @@ FM_AVX512 static inline uint32_t *fm_separators_avx512(const uint8_t *p, uint32_
     const uint64_t ramp = 0x0706050403020100, step = 0x0808080808080808;
     __m512i bytes = _mm512_loadu_si512(p);
     uint64_t mask = 0;
-    for (int i = 0; i < 32; i += 8) mask |= _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(n >> i));
+    FM_UNROLL for (int i = 0; i < 32; i += 8)
+        mask |= _mm512_cmpeq_epi8_mask(bytes, _mm512_set1_epi8(n >> i));
     __m512i found = _mm512_maskz_compress_epi8(mask, _mm512_set_epi64(
         ramp + 7 * step, ramp + 6 * step, ramp + 5 * step, ramp + 4 * step,
         ramp + 3 * step, ramp + 2 * step, ramp + step, ramp));
