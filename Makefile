@@ -7,7 +7,7 @@ BENCH := $(PYTHON) -m pytest benchmarks --ignore benchmarks/arena_rank_peer.py -
 OLD ?= build/ratios-old.json
 NEW ?= build/ratios.json
 
-.PHONY: demo test lint docs accuracy bench bench-quick bench-compare fuzz clean
+.PHONY: demo test lint docs accuracy bench bench-quick bench-compare fuzz portable clean
 
 demo: .venv/built
 	$(PYTHON) -m fastmelo demo
@@ -40,6 +40,9 @@ bench-compare: .venv/bin/uv
 
 fuzz: .venv/built .venv/group-test
 	$(PYTHON) fuzz/run.py
+
+portable: .venv/built .venv/group-test .venv/group-portable
+	$(PYTHON) -m portable.run $(TARGETS)
 
 clean:
 	rm -rf .venv build src/*.egg-info

@@ -45,7 +45,7 @@ def flags_for(compiler) -> list[str]:
     # The name does not tell: on macOS, `gcc` is Clang.
     command = [*compiler.compiler_so, *(f"-I{folder}" for folder in compiler.include_dirs)]
     macros = subprocess.check_output([*command, "-dM", "-E", "-xc", os.devnull])
-    return GNU_FLAGS if b"__clang__" in macros else GNU_FLAGS + GCC_FLAGS
+    return GNU_FLAGS if b"__clang_major__" in macros else GNU_FLAGS + GCC_FLAGS
 
 
 class BuildKernels(build_ext):
