@@ -42,7 +42,8 @@ def squared_errors(y: Any, p: Any) -> Floats:
 def hits(y: Any, p: Any) -> Floats:
     """1 where the favourite won and 0 where it lost; a half with no favourite, NaN for a draw."""
     y, p = checked(y, p)
-    return np.where(y == 0.5, np.nan, 0.5 + 0.5 * np.sign(y - 0.5) * np.sign(p - 0.5))
+    found: Floats = np.where(y == 0.5, np.nan, 0.5 + 0.5 * np.sign(y - 0.5) * np.sign(p - 0.5))
+    return found
 
 
 def _checked_outcomes(y: Any, chances: Any) -> tuple[Floats, Floats]:
