@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -19,6 +20,7 @@ FULL = os.environ.get("FASTMELO_BENCH") == "full"
 GAMES = 10_000_000 if FULL else 500_000
 PLAYERS = GAMES // 20
 PGN_GAMES = GAMES // 25
+API_GAMES = GAMES // 10  # its records are ten times as long as flat ones
 FOLDER = Path(tempfile.gettempdir()) / f"fastmelo-bench-{os.getuid()}-{GAMES}"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 # Linux only. Unlike ru_maxrss, this does not inherit the peak of the parent process.
@@ -161,3 +163,59 @@ def pgn_zst(path):
 def pgn_pzstd(path):
     subprocess.run(["pzstd", "-q", "-f", "-o", path, pgn()], check=True)
     assert path.read_bytes().startswith(PZSTD_HEADER)
+
+
+def _flat_records():
+    return pl.from_arrow(table())
+
+
+@cached("games.jsonl")
+def json_lines(path):
+    _flat_records().write_ndjson(path)
+
+
+@cached("games.json")
+def json_array(path):
+    _flat_records().write_json(path)
+
+
+@cached("api.ndjson")
+def lichess_json_lines(path):
+    """The fields of Lichess's API, with moves: about 700 bytes a game. A draw has no winner."""
+    games = fm.datasets.league(API_GAMES, API_GAMES // 20, rating_noise=50)
+    rng = np.random.default_rng(0)
+    squares = [
+        piece + file + rank for piece in ("", "N", "Bx") for file in "cdef" for rank in "345"
+    ]
+    moves = [" ".join(rng.choice(squares, plies)) for plies in rng.integers(20, 150, 1000)]
+    rows = pl.from_arrow(as_table(games)).with_columns(
+        rating_a=games.rating_a.astype(int), rating_b=games.rating_b.astype(int)
+    )
+
+    def drawn_from(choices):
+        return pl.Series(choices).gather(rng.integers(len(choices), size=len(rows)))
+
+    def player(side):
+        user = pl.struct(name=pl.col(side), id=pl.col(side).str.to_lowercase())
+        return pl.struct(user=user, rating=f"rating_{side}", ratingDiff=drawn_from(range(-9, 10)))
+
+    score, started = pl.col("score"), pl.col("time") * 1000
+    records = rows.select(
+        id=pl.Series(rng.integers(10**7, 10**8, len(rows))).cast(pl.String),
+        rated=True,
+        variant=pl.lit("standard"),
+        speed=pl.lit("blitz"),
+        perf=pl.lit("blitz"),
+        createdAt=started,
+        lastMoveAt=started + drawn_from(range(60_000, 600_000, 997)),
+        status=pl.when(score == 0.5)
+        .then(pl.lit("draw"))
+        .otherwise(drawn_from(["mate", "resign", "outoftime"])),
+        players=pl.struct(white=player("a"), black=player("b")),
+        winner=score.replace_strict({1.0: "white", 0.0: "black"}, default=None),
+        moves=drawn_from(moves),
+        clock=pl.struct(initial=300, increment=drawn_from([0, 2, 3]), totalTime=380),
+    )
+    with path.open("w") as file:
+        for some in records.iter_slices():
+            file.write(some.write_ndjson().replace('"winner":null,', ""))

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array
-from fastmelo.games.columns import Column, column_of
+from fastmelo.games.categories import Categorical, Categories
+from fastmelo.games.columns import Column, as_text, column_of, joined
 
 _TEXT_OFFSETS = {
     pa.string(): np.int32,
@@ -16,6 +17,8 @@ _TEXT_OFFSETS = {
     pa.large_string(): np.int64,
     pa.large_binary(): np.int64,
 }
+_CATEGORIES_PER_ROW = 8  # with more, rows are cheaper decoded than read through them all
+_MAX_TEXT_BYTES = 2**31 - 1  # what a text column's offsets reach
 
 
 def column_of_arrow(array: Any) -> Column:
@@ -28,8 +31,7 @@ def column_of_arrow(array: Any) -> Column:
     if getattr(kind, "extension_name", None) == "pandas.period":
         return column_of(array.to_pandas().dt.to_timestamp().to_numpy())
     if pa.types.is_dictionary(kind):
-        # A slice of a column with many categories is cheaper decoded than through them all.
-        if array.null_count or len(array.dictionary) > 8 * len(array):
+        if array.null_count or len(array.dictionary) > _CATEGORIES_PER_ROW * len(array):
             values = array.dictionary
             viewed = values.type == pa.string_view()
             return column_of_arrow(
@@ -50,6 +52,41 @@ def column_of_arrow(array: Any) -> Column:
         return column_of_arrow(array.cast(pa.string()))
     except pa.ArrowException:
         return column_of(array.to_pylist())
+
+
+def categorical_of(array: Any) -> Categorical | None:
+    """A whole column, if it is a dictionary of text whose rows repay converting it once."""
+    if not pa.types.is_dictionary(kind := array.type) or not (
+        kind.value_type in _TEXT_OFFSETS or kind.value_type == pa.string_view()
+    ):
+        return None
+    chunks = [chunk for chunk in getattr(array, "chunks", [array]) if len(chunk)]
+    dictionaries: list[Any] = []
+    firsts, count = [], 0  # each chunk's first category among them all
+    for chunk in chunks:
+        if not (dictionaries and chunk.dictionary.equals(dictionaries[-1])):
+            dictionaries.append(chunk.dictionary)
+            count += len(chunk.dictionary)
+        firsts.append(count - len(chunk.dictionary))
+    size = count + sum(dictionary.get_total_buffer_size() for dictionary in dictionaries)
+    if not 0 < count <= _CATEGORIES_PER_ROW * len(array) or size > _MAX_TEXT_BYTES:
+        return None
+    texts = [as_text(column_of_arrow(dictionary)) for dictionary in dictionaries]
+    texts += [Text.of([""])] if array.null_count else []
+    parts = [_indices(chunk, first, count) for chunk, first in zip(chunks, firsts, strict=True)]
+    return Categorical(
+        Categories(texts[0] if len(texts) == 1 else joined(texts)),
+        parts[0] if len(parts) == 1 else np.concatenate(parts),
+    )
+
+
+def _indices(chunk: Any, first: int, null: int) -> Array:
+    indices = _values(chunk.indices)
+    if first or chunk.null_count:
+        indices = indices.astype(np.int32) + first
+    if chunk.null_count:
+        indices[chunk.is_null().to_numpy(zero_copy_only=False)] = null
+    return indices
 
 
 def flattened(columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def column_of(values: Column | Sequence[Any]) -> Column:
     """A list or an array of any type as a column."""
     if isinstance(values, Text):
         return values
-    if not isinstance(values, np.ndarray):
+    if not isinstance(values, np.ndarray) or (values.dtype == object and values.ndim == 1):
         return _column_of_objects(values)
     if values.dtype.kind in "biufM":
         return values
@@ -54,8 +54,16 @@ def column_of(values: Column | Sequence[Any]) -> Column:
     return _column_of_objects(values.tolist())
 
 
-def _column_of_objects(values: Sequence[Any]) -> Column:
+def column_of_rows(values: Array | list[Any], start: int, stop: int) -> Column:
+    """Some rows as a column. Strings are read where they stand, with no slice made of a list."""
+    if start < len(values) and type(values[start]) is str:
+        return Text.of(values, spell, slice(start, stop))
+    return column_of(values[start:stop])
+
+
+def _column_of_objects(values: Array | Sequence[Any]) -> Column:
     if len(values) and type(values[0]) is not str:
+        values = values.tolist() if isinstance(values, np.ndarray) else values
         kinds = set(map(type, values))
         if kinds <= {int, float, bool}:
             numbers = np.array(values)
@@ -76,6 +84,14 @@ def as_text(column: Column) -> Text:
         if column.dtype.kind == "i" or np.array_equal(whole, column):
             return Text.of_integers(whole)
     return Text.of(column.astype(str) if column.dtype.kind == "M" else column.tolist(), spell)
+
+
+def joined(texts: Sequence[Text]) -> Text:
+    """The rows of each in turn, copied to one buffer."""
+    buffers, offsets = zip(*(text.pack() for text in texts), strict=True)
+    lengths = np.concatenate([np.diff(some) for some in offsets])
+    ends = np.cumsum(lengths, dtype=np.int32)
+    return Text(np.concatenate(buffers), ends - lengths, ends)
 
 
 def distinct(column: Column) -> tuple[Codes, list[str]]:

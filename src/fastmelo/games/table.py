@@ -9,7 +9,8 @@ import numpy as np
 from fastmelo._core.engine.counts import highest
 from fastmelo.errors import LogError, quoted
 from fastmelo.games.batch import BATCH_GAMES, Batch
-from fastmelo.games.columns import Column, column_of
+from fastmelo.games.categories import Categorical
+from fastmelo.games.columns import Column, column_of_rows
 from fastmelo.games.fields import PLAYER_FIELDS
 from fastmelo.games.parse.names import DenseIds, Names
 from fastmelo.games.parse.rejections import Rejections
@@ -97,12 +98,14 @@ class Table:
         return in_order(read, range(0, self.size, BATCH_GAMES), max_threads=READING_THREADS)
 
     def slice(self, name: str, start: int, stop: int) -> Column:
-        values = self._column(name)[start:stop]
+        values = self._column(name)
         if isinstance(values, np.ndarray | list):
-            return column_of(values)
+            return column_of_rows(values, start, stop)
+        if isinstance(values, Categorical):
+            return values[start:stop]
         from fastmelo.games.arrow import column_of_arrow
 
-        return column_of_arrow(values)
+        return column_of_arrow(values[start:stop])
 
     def _column(self, name: str) -> Any:
         if name not in self._ready:
@@ -110,12 +113,20 @@ class Table:
             if getattr(values, "ndim", 1) != 1 or len(values) != self.size:
                 shape = values.shape if hasattr(values, "shape") else (len(values),)
                 raise LogError(f"{quoted(name)} has shape {shape}, but there are {self.size} games")
+            if _is_arrow(values):
+                from fastmelo.games.arrow import categorical_of
+
+                values = categorical_of(values) or values
             self._ready[name] = values
         return self._ready[name]
 
 
+def _is_arrow(values: Any) -> bool:
+    return hasattr(values, "get_total_buffer_size")
+
+
 def _sliceable(values: Any) -> Any:
-    if hasattr(values, "get_total_buffer_size"):  # Arrow already
+    if _is_arrow(values):
         return values
     if isinstance(values, list | tuple | range):
         return values if isinstance(values, list) else list(values)

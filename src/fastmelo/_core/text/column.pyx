@@ -1,18 +1,26 @@
 """A column of text: spans of one buffer. CSV fields, PGN tags and Arrow strings all become this."""
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.list cimport PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint32_t, uintptr_t
 from libc.string cimport memcmp, memcpy
+
+from fastmelo._core.cpu cimport prefetch, unlikely
 
 import numpy as np
 
 cdef uint8_t[200] DIGIT_PAIRS = [ord(digit) for pair in range(100) for digit in f"{pair:02}"]
 
+cdef extern from "Python.h":
+    bint is_str "PyUnicode_CheckExact"(PyObject* item)
+    bint is_ascii "PyUnicode_IS_ASCII"(PyObject* item)
+    const char* characters_of "PyUnicode_DATA"(PyObject* item)
+    Py_ssize_t length_of "PyUnicode_GET_LENGTH"(PyObject* item)
 
-cdef inline const char* utf8_of(item, Py_ssize_t* length) except NULL:
-    if isinstance(item, bytes):
-        length[0] = len(<bytes>item)
-        return <bytes>item
-    return PyUnicode_AsUTF8AndSize(item, length)
+cdef enum:
+    OBJECTS_AHEAD = 32  # fetched before their turn, since they lie anywhere in memory
+    USUAL_BYTES = 16  # of a name, for a first guess at a column's size
 
 
 cdef Text trusted_text(const uint8_t[::1] data, const int32_t[::1] starts, const int32_t[::1] ends):
@@ -25,6 +33,57 @@ cdef object new_buffer(int64_t size):
     if size > INT32_MAX:
         raise ValueError("more than 2 GiB of text in one column")
     return np.empty(size, np.uint8)
+
+
+cdef inline PyObject* object_at(values, const Py_buffer* view, Py_ssize_t row) noexcept:
+    """Borrowed from an array if there is a view, or else from a list, which may have shrunk."""
+    cdef PyObject* item = NULL
+    if view != NULL:
+        memcpy(&item, <char*>view.buf + row * view.strides[0], sizeof(item))
+    elif row < PyList_GET_SIZE(values):
+        item = PyList_GET_ITEM(values, row)
+    return <PyObject*>None if item == NULL else item
+
+
+cdef bytes utf8_of(item, spell):
+    spelling = item if type(item) is str else spell(item)
+    if isinstance(spelling, bytes):
+        return bytes(spelling)
+    # A lone surrogate is kept as bad bytes, to be refused only where it matters.
+    return PyUnicode_AsEncodedString(spelling, "utf-8", "surrogatepass")
+
+
+cdef Text text_of_objects(values, const Py_buffer* view, spell, slice rows):
+    cdef Py_ssize_t i, first, stop, step, length, size = 0
+    first, stop, step = rows.indices(len(values))
+    if step != 1:
+        raise ValueError("the rows must be consecutive")
+    cdef Py_ssize_t n = max(stop - first, 0)
+    cdef int32_t[::1] offsets = np.empty(n + 1, np.int32)
+    cdef uint8_t[::1] larger, data = new_buffer(min(USUAL_BYTES * n + 1, INT32_MAX))
+    cdef PyObject* item
+    cdef const char* encoded
+    cdef bytes spelling
+    offsets[0] = 0
+    for i in range(n):
+        if i + OBJECTS_AHEAD < n:
+            item = object_at(values, view, first + i + OBJECTS_AHEAD)
+            prefetch(item)
+            prefetch(<void*>(<uintptr_t>item + 63))  # a short string ends in the next line at most
+        item = object_at(values, view, first + i)
+        if is_str(item) and is_ascii(item):
+            encoded, length = characters_of(item), length_of(item)
+        else:
+            spelling = utf8_of(<object>item, spell)
+            encoded, length = spelling, len(spelling)
+        if unlikely(size + length >= data.shape[0]):
+            larger = new_buffer(max(size + length + 1, min(2 * (size + length), INT32_MAX)))
+            memcpy(&larger[0], &data[0], size)
+            data = larger
+        memcpy(&data[size], encoded, length)
+        size += length
+        offsets[i + 1] = size
+    return trusted_text(data, offsets[:n], offsets[1:])
 
 
 cdef class Text:
@@ -40,26 +99,20 @@ cdef class Text:
         self.data, self.starts, self.ends = data, starts, ends
 
     @staticmethod
-    def of(values not None, spell=str):
-        """Encode a sequence; `spell` turns whatever is not a `str` into one, or into bytes."""
-        cdef list items = [value if type(value) is str else spell(value) for value in values]
-        cdef Py_ssize_t i, length = 0
-        cdef int64_t size = 0
-        cdef int32_t[::1] offsets = np.zeros(len(items) + 1, np.int32)
-        cdef const char* encoded
-        for i in range(len(items)):
-            try:
-                utf8_of(items[i], &length)
-            except UnicodeEncodeError:  # kept as bad bytes, to be refused only where they matter
-                items[i] = items[i].encode("utf-8", "surrogatepass")
-                length = len(items[i])
-            size += length
-            offsets[i + 1] = size
-        cdef uint8_t[::1] data = new_buffer(size + 1)
-        for i in range(len(items)):
-            encoded = utf8_of(items[i], &length)
-            memcpy(&data[offsets[i]], encoded, length)
-        return trusted_text(data, offsets[:len(items)], offsets[1:])
+    def of(values not None, spell=str, slice rows=slice(None)):
+        """Encode a sequence; `spell` turns whatever is not a `str` into one, or into bytes.
+
+        Choosing `rows` here spares the visit to each object that slicing a list would make.
+        """
+        cdef Py_buffer view
+        if type(values) is not np.ndarray or values.dtype != object or values.ndim != 1:
+            listed = values if type(values) is list else list(values)
+            return text_of_objects(listed, NULL, spell, rows)
+        PyObject_GetBuffer(values, &view, PyBUF_RECORDS_RO)
+        try:
+            return text_of_objects(values, &view, spell, rows)
+        finally:
+            PyBuffer_Release(&view)
 
     @staticmethod
     def of_integers(const int64_t[:] values not None):
@@ -112,6 +165,10 @@ cdef class Text:
         if not 0 <= row < self.starts.shape[0]:
             raise IndexError(row)
         return (<const char*>&self.data[0])[self.starts[row]:self.ends[row]]
+
+    def __iter__(self):
+        cdef const char* data = <const char*>&self.data[0]
+        return iter([data[self.starts[i]:self.ends[i]] for i in range(self.starts.shape[0])])
 
     def __reduce__(self):
         data, offsets = self.pack()
@@ -220,3 +277,30 @@ cdef class Text:
                     mixed = (mixed ^ byte) * 0x100000001B3ULL
                 out[i] = mixed
         return hashes
+
+
+cdef class Picked(Text):
+    """Rows of `categories.text` that remember which they are, so each is understood only once."""
+
+    cdef readonly object categories, indices
+
+    def __init__(self, categories, const int32_t[::1] indices not None):
+        cdef Text text = <Text?>categories.text
+        if text is None:
+            raise TypeError("the categories have no text")
+        cdef int32_t[:, ::1] spans = np.empty((2, indices.shape[0]), np.int32)
+        cdef Py_ssize_t i = 0, row
+        with nogil:
+            while i < indices.shape[0]:
+                row = indices[i]
+                if unlikely(not 0 <= row < text.starts.shape[0]):
+                    break
+                spans[0, i], spans[1, i] = text.starts[row], text.ends[row]
+                i += 1
+        if i < indices.shape[0]:
+            raise ValueError("a categorical column has codes outside its categories")
+        self.data, self.starts, self.ends = text.data, spans[0], spans[1]
+        self.categories, self.indices = categories, np.asarray(indices)
+
+    def take(self, rows):
+        return Picked(self.categories, self.indices.take(rows))

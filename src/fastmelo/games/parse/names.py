@@ -7,19 +7,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fastmelo._core.text.column import Text
+from fastmelo._core.text.column import Picked, Text
 from fastmelo._core.text.names import NameTable
 from fastmelo.arrays import Array, Codes
 from fastmelo.errors import LogError, quoted
+from fastmelo.games.categories import Categories
 from fastmelo.games.columns import Column, as_text, spell
 
 MAX_NAME_BYTES = 1024  # anything longer is a column of prose, or a broken quote
 
 # Codes of spellings that name nobody.
 UNKNOWN, EMPTY, TOO_LONG, NOT_UTF8, EXCLUDED, BYE, LIST, DRAW = range(-1, -9, -1)
+_UNSEEN = np.iinfo(np.int32).min  # a category that no row has used yet: below every code
 
 # What logs write where they have no player to name.
 _STAND_INS = {
@@ -104,6 +107,7 @@ class NameCodes:
         self._of_players = of_players
         self._spellings = NameTable()
         self._meanings: Codes | None = None  # needed only once a spelling is not its own name
+        self._categories: WeakKeyDictionary[Categories, Codes] = WeakKeyDictionary()
         self._lock = threading.Lock()
         if aliases:
             old = self._spellings.add(Text.of(aliases))
@@ -121,10 +125,13 @@ class NameCodes:
 
     def __setstate__(self, state: tuple[NameTable, Codes | None, bool]) -> None:
         self._spellings, self._meanings, self._of_players = state
+        self._categories = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     def encode(self, column: Column) -> Codes:
         """The code of each row's player; negative where the row names nobody."""
+        if isinstance(column, Picked):
+            return self._encode_picked(column.categories, column.indices)
         text = as_text(column)
         with self._lock:
             known = len(self._spellings)
@@ -154,6 +161,20 @@ class NameCodes:
             for name in self.text(codes[np.isin(hashes, shared)]).strings():
                 groups[name.casefold()].append(name)
         return sorted(sorted(group) for group in groups.values() if len(group) > 1)
+
+    def _encode_picked(self, categories: Categories, indices: Codes) -> Codes:
+        """A category is looked up when a row first uses it, so that an unused one is nobody."""
+        with self._lock:
+            if (known := self._categories.get(categories)) is None:
+                known = np.full(len(categories.text), _UNSEEN, np.int32)
+                self._categories[categories] = known
+        codes = known.take(indices)
+        if len(codes) and codes.min() == _UNSEEN:
+            rows = np.flatnonzero(codes == _UNSEEN)
+            fresh = indices.take(rows)
+            # Threads that race here write the same codes.
+            codes[rows] = known[fresh] = self.encode(categories.text.take(fresh))
+        return codes
 
     def _understand(self, first: int) -> None:
         fresh = self._spellings.text(first)

@@ -7,16 +7,16 @@ from typing import Any
 from fastmelo.errors import LogError, a_few
 from fastmelo.games.parse.names import Names
 from fastmelo.games.schema import Draft
-from fastmelo.games.table import SAMPLE_ROWS
-from fastmelo.io.formats.json import parse, paths_of, record_drafts
-from fastmelo.io.layout.detect import names_sides
-from fastmelo.io.layout.sample import Header
+from fastmelo.io.formats.json import are_games, parse, record_drafts
+from fastmelo.io.formats.json_array import array_drafts
 from fastmelo.io.options import Options
 
 _MAX_DEPTH = 6  # such as seasons, stages, rounds and matches, and one to spare
 
 
 def document_drafts(data: bytes, options: Options, names: Names) -> Iterator[Draft]:
+    if (drafts := array_drafts(data, options, names)) is not None:
+        return drafts
     try:
         document = parse(data)
     except ValueError as error:
@@ -32,8 +32,7 @@ def _games_among(places: dict[str, list[Any]], options: Options) -> list[Any] | 
         found = [
             place
             for place, records in places.items()
-            if names_sides(Header(paths_of(records[:SAMPLE_ROWS])), options)
-            and not (len(records) == 1 and _is_keyed(records[0]))
+            if are_games(records, options) and not (len(records) == 1 and _is_keyed(records[0]))
         ]
         if len(found) > 1:
             raise LogError(f"games stand under each of {a_few(found)}; save one list as a file")
