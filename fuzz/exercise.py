@@ -1,16 +1,19 @@
 """The process that run.py starts under the sanitizers. Arguments: seed, first input, count."""
 
 import ctypes
+import json
 import sys
 from random import Random
+from types import SimpleNamespace
 from typing import Any
 
 import inputs
 import numpy as np
 
 from fastmelo._core import cpu
-from fastmelo._core.text.column import Text
+from fastmelo._core.text.column import Picked, Text
 from fastmelo._core.text.csv import scan_csv
+from fastmelo._core.text.json import Kind, scan_json_items, scan_json_lines
 from fastmelo._core.text.names import NameTable
 from fastmelo._core.text.numbers import parse_numbers, split_clocks
 from fastmelo._core.text.pgn import scan_pgn
@@ -18,6 +21,7 @@ from fastmelo._core.text.pgn import scan_pgn
 ROUND = 1000  # inputs that share a generator and a name table, so a round can be run alone
 WANTED = [np.array(columns, np.int32) for columns in ([0, 1, 2], [2, 0], [5], [0])]
 TAGS = [b"White", b"Black", b"Result"]
+PATHS = [(b"a",), (b"p", "é".encode()), (b"score",)]
 
 # The sanitizer's allocator, directly: Python's and NumPy's leave slack that hides an overread.
 LIBC = ctypes.CDLL(None)
@@ -28,6 +32,10 @@ VIEW.argtypes, VIEW.restype = [ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int],
 WRITABLE = 0x200
 
 
+def parsed(data: bytes) -> Any:
+    return json.loads(data.decode(errors="surrogateescape"))
+
+
 def scan(kind: int, block: Any, random: Random) -> list[Text]:
     size = len(block)
     if kind == 2:
@@ -35,6 +43,16 @@ def scan(kind: int, block: Any, random: Random) -> list[Text]:
     final, stop = random.random() < 0.6, random.choice((size, random.randint(0, size)))
     if kind == 1:
         columns, lines, _, consumed, _ = scan_pgn(block, final, stop, tags=TAGS)
+    elif kind == 3 and random.random() < 0.3:
+        columns, lines, _, consumed, count = scan_json_items(block, paths=PATHS)[1]
+        assert len(parsed(b"[%b]" % bytes(block)[: max(consumed - 1, 0)])) == count
+        final = False
+    elif kind == 3:
+        kinds, (columns, lines, _, consumed, _) = scan_json_lines(block, final, stop, paths=PATHS)
+        written = bytes(block).splitlines()
+        for row in np.flatnonzero(kinds[0]):
+            name = parsed(written[lines[row]]).get("a")
+            assert kinds[0, row] != Kind.STRING or columns[0][row] == name.encode()
     else:
         columns, lines, _, consumed, _ = scan_csv(
             block,
@@ -65,10 +83,12 @@ def use(columns: list[Text], table: NameTable, known: dict[bytes, int], random: 
             text.pack,
             text.strings,
             lambda: text.hashes(caseless=True),
-            lambda: text.unusual(30),
+            lambda: text.unusual(30, ("bye",)),
             lambda: text.equals(other),
             lambda: text.or_else(other),
             lambda: table.find(Text.of(names, bytes)),
+            lambda: Text.of(np.array(text.strings(), object)[::-1], rows=slice(1, None)),
+            lambda: Picked(SimpleNamespace(text=text), np.arange(len(text), dtype=np.int32)).pack(),
             lambda: Text.of_integers(text.hashes().view(np.int64)),
             lambda: Text.of_ascii(np.array(text.strings(), str)[:, None].view(np.uint32)),
         )
@@ -76,13 +96,13 @@ def use(columns: list[Text], table: NameTable, known: dict[bytes, int], random: 
 
 
 def run_round(random: Random, count: int) -> None:
-    makers = (inputs.csv, inputs.pgn, inputs.field)
+    makers = (inputs.csv, inputs.pgn, inputs.field, inputs.json_records)
     seeds = [[make(random).encode() for _ in range(20)] for make in makers]
     table = NameTable()
     known: dict[bytes, int] = {}
     for _ in range(count):
         cpu.use(random.choice(cpu.WIDTHS))
-        kind = random.choice((0, 0, 1, 1, 2))
+        kind = random.choice((0, 0, 1, 1, 2, 3, 3))
         data = inputs.mutated(random.choice(seeds[kind]), random)
         address = LIBC.malloc(len(data))
         block = VIEW(address, len(data), WRITABLE)

@@ -1,11 +1,14 @@
 """Sound inputs, and mutations of them."""
 
+import json
 from random import Random
 
 TOKENS = [
     *(bytes([byte]) for byte in b"\"',;\t|\r\n []{}%\\*?:.-+=@\0\xff"),
     *(b'""', b"\r\n", b"\n\n", b"\xef\xbb\xbf", b'"]', b'[White "', b'\n[Event "x"]\n', b"0,5"),
     *(b"1-0", b"1/2-1/2", b"9" * 20, b"x" * 63, b" PM", b"UTC", b"+01:00", b"12:30"),
+    *(b'\\"', b"\\u00e9", b"\\ud83d", b"\\ude00", b"\xed\xa0\x80", b"\xf0\x9f", b"null", b"e9"),
+    *(b'"a":', b'"p":{', b"[" * 70),
 ]
 
 
@@ -27,6 +30,23 @@ def pgn(random: Random) -> str:
         f'[Result "{random.choice(("1-0", "*"))}"]\n\n1. e4 {{ [%clk 0:01:00] }} ; c\ne5 1-0\n\n'
         for _ in range(random.randint(1, 3))
     )
+
+
+def _record(random: Random) -> str:
+    fields = [
+        ("a", random.choice((_name(random), "\U0001f600\n", 7, None))),
+        ("p", {"é": _name(random), "other": [1, {"a": True}]}),
+        ("score", random.choice((0, 0.5, -1e-7, False))),
+    ]
+    random.shuffle(fields)
+    spacing = random.choice(((",", ":"), (", ", ": ")))
+    return json.dumps(dict(fields), ensure_ascii=random.random() < 0.5, separators=spacing)
+
+
+def json_records(random: Random) -> str:
+    """As lines, or as the items of an array."""
+    end = random.choice(("\n", "\r\n", "\r", ",\n", "]"))
+    return "".join(_record(random) + end for _ in range(random.randint(1, 4)))
 
 
 def field(random: Random) -> str:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from fastmelo._core.text.column import Text
 from fastmelo.arrays import Array
-from fastmelo.games.categories import Categorical, Categories
+from fastmelo.games.categories import Categorical
 from fastmelo.games.columns import Column, as_text, column_of, joined
 
 _TEXT_OFFSETS = {
@@ -74,10 +74,35 @@ def categorical_of(array: Any) -> Categorical | None:
     texts = [as_text(column_of_arrow(dictionary)) for dictionary in dictionaries]
     texts += [Text.of([""])] if array.null_count else []
     parts = [_indices(chunk, first, count) for chunk, first in zip(chunks, firsts, strict=True)]
-    return Categorical(
-        Categories(texts[0] if len(texts) == 1 else joined(texts)),
-        parts[0] if len(parts) == 1 else np.concatenate(parts),
-    )
+    return Categorical(texts[0] if len(texts) == 1 else joined(texts), parts)
+
+
+def dictionary_of_polars(series: Any) -> Any:
+    """A categorical polars series as Arrow; any other as it is.
+
+    polars' own export hashes every row, and it checks all of an Enum whenever asked for its type.
+    """
+    import polars as pl
+
+    kind = series.dtype
+    if not isinstance(kind, pl.Enum | pl.Categorical):
+        return series
+    codes = series.to_physical()
+    if isinstance(kind, pl.Enum):
+        dictionary = kind.categories.to_arrow()
+    else:  # its codes are shared by every such column in the process, so they may be sparse
+        used = series.unique().drop_nulls()
+        places = used.to_physical().to_numpy()
+        if not len(used) or places.max() >= _CATEGORIES_PER_ROW * len(series):
+            return series
+        rows = np.zeros(int(places.max()) + 1, np.int32)
+        rows[places] = np.arange(len(used))
+        dictionary = used.cast(pl.String).to_arrow().take(rows)
+    chunks = [
+        pa.DictionaryArray.from_arrays(chunk, dictionary, safe=False)
+        for chunk in pa.chunked_array(codes).chunks
+    ]
+    return pa.chunked_array(chunks) if chunks else series
 
 
 def _indices(chunk: Any, first: int, null: int) -> Array:

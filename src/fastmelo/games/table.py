@@ -50,6 +50,7 @@ class Table:
         """Converts no more than it must, since most columns are only looked at."""
         values, table = self._given[name], self
         is_series = hasattr(values, "dtype") and getattr(values, "shape", None) == (self.size,)
+        is_series |= _is_arrow(values) and len(values) == self.size
         if is_series and name not in self._ready and self.size > SAMPLE_ROWS:
             table = Table({name: getattr(values, "iloc", values)[:SAMPLE_ROWS]})
         try:
@@ -102,7 +103,7 @@ class Table:
         if isinstance(values, np.ndarray | list):
             return column_of_rows(values, start, stop)
         if isinstance(values, Categorical):
-            return values[start:stop]
+            return values.rows(start, stop)
         from fastmelo.games.arrow import column_of_arrow
 
         return column_of_arrow(values[start:stop])

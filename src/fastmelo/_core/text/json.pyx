@@ -4,8 +4,9 @@ It checks the whole of each record, but reads only those about which a parser co
 opinion. The rest are left to one: malformed records, a wanted key that is repeated, and wanted
 values that are lists, objects, broken Unicode or numbers of an unusual form.
 """
+cimport cython
 from libc.stdint cimport INT32_MAX, int32_t, uint8_t, uint64_t
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr, memcmp, memcpy
 
 from fastmelo._core.cpu cimport unlikely
 from fastmelo._core.text.cells cimport NOT_JSON, SOUND, Cells, add_row, set_cell
@@ -30,6 +31,7 @@ cdef enum:
     MAX_NUMBER_BYTES = 39  # any double without an exponent; a parser may refuse a far longer one
     MAX_WHOLE_BYTES = 19  # with any sign, this many fit in 64 bits, where parsers keep them exact
     MAX_ESCAPED_KEY_BYTES = 256  # of scratch on the stack
+    SHORT_BYTES = 32  # most cells fit, and a copy of fixed length needs no call
     ROW_BYTES = 64  # about the shortest usual record, for a guess at the rows
 
 cdef struct Key:  # a node in the tree of wanted paths
@@ -48,12 +50,13 @@ cdef struct Key:  # a node in the tree of wanted paths
 cdef struct Scan:
     Place record
     Place end
-    bint in_lines  # a line break then ends the record, and is no space
+    uint64_t spaces  # a bit for each byte that is one
+
+cdef uint64_t BLANKS = 1ULL << c" " | 1ULL << c"\t", BREAKS = 1ULL << c"\r" | 1ULL << c"\n"
 
 
 cdef inline Place after_space(Place at, const Scan* scan) noexcept nogil:
-    while unlikely(peek(at, scan.end) <= c" ") and at < scan.end and (
-            is_blank(at[0]) or (not scan.in_lines and at[0] in b"\r\n")):
+    while at < scan.end and unlikely(at[0] <= c" ") and scan.spaces >> at[0] & 1:
         at += 1
     return at
 
@@ -172,10 +175,12 @@ cdef inline bint is_filler(Place at, Place end) noexcept nogil:
     return at == end
 
 
+@cython.final
 cdef class Records:
     """The rows of one block: a column for each path, and then one of the lines that were left."""
 
-    cdef uint8_t[::1] block
+    cdef uint8_t[::1] text  # the cells, copied together so that what reads them stays in cache
+    cdef Py_ssize_t used
     cdef list names  # which the keys point into
     cdef uint8_t[::1] key_memory
     cdef Key* keys  # the first is the record itself
@@ -184,14 +189,14 @@ cdef class Records:
     cdef uint8_t[:, ::1] kinds
     cdef Scan scan
 
-    def __cinit__(self, uint8_t[::1] block not None, list paths not None):
-        if block.shape[0] > INT32_MAX or not all(paths) or len(set(paths)) < len(paths):
+    def __cinit__(self, Py_ssize_t size, list paths not None):
+        if size > INT32_MAX - SHORT_BYTES or not all(paths) or len(set(paths)) < len(paths):
             raise ValueError("the block or the paths cannot be scanned")
         places = {(): 0}
         for path in paths:
             for depth in range(len(path)):
                 places.setdefault(path[:depth + 1], len(places))
-        self.block, self.names = block, []
+        self.text, self.names = np.empty(size + SHORT_BYTES, np.uint8), []  # cells never overlap
         self.key_memory = np.zeros(len(places) * sizeof(Key), np.uint8)
         self.keys = <Key*>&self.key_memory[0]
         self.leaves = np.array([places[path] for path in paths], np.int32)
@@ -204,7 +209,7 @@ cdef class Records:
             self.names.append(name)
             key.name, key.length, key.head = name, len(name), int.from_bytes(name[:8], "little")
             key.wanted, key.sibling, parent.child = path in paths, parent.child, key
-        self.cells = Cells(len(paths) + 1, block.shape[0] // ROW_BYTES)
+        self.cells = Cells(len(paths) + 1, size // ROW_BYTES)
         self.kinds = np.empty((len(paths), self.cells.spans.shape[1]), np.uint8)
 
     cdef inline Place after_record(self, Place at) noexcept nogil:
@@ -216,50 +221,63 @@ cdef class Records:
         at = after_nested(at, &self.scan, self.keys.child, 1)
         return after_space(at, &self.scan) if at != NULL else NULL
 
+    cdef inline void copy(
+        self, Py_ssize_t column, Place start, Place end, bint escaped
+    ) noexcept nogil:
+        cdef Py_ssize_t length = end - start, used = self.used
+        cdef uint8_t* out = &self.text[used]
+        if unlikely(escaped):
+            length = unescape(start, end, out)
+        elif length <= SHORT_BYTES <= self.scan.end - start:
+            memcpy(out, start, SHORT_BYTES)
+        else:
+            memcpy(out, start, length)
+        set_cell(self.cells, column, used, used + length)
+        self.used = used + length
+
     cdef inline int add(self, Py_ssize_t line, Place left_end) except -1 nogil:
         """Add the record in hand; with `left_end`, as a line that is left."""
-        cdef uint8_t* data = &self.block[0]
-        cdef Py_ssize_t i, start, end, row = self.cells.rows
+        cdef Py_ssize_t i, row = self.cells.rows, width = self.leaves.shape[0]
         cdef Key* key
         if unlikely(row == self.kinds.shape[1]):
             with gil:
                 self.kinds = np.concatenate((self.kinds, self.kinds), axis=1)
-        for i in range(self.leaves.shape[0]):
-            key, start, end = &self.keys[self.leaves[i]], 0, 0
+        for i in range(width):
+            key = &self.keys[self.leaves[i]]
             if left_end == NULL and key.record == self.scan.record:
-                start, end, self.kinds[i, row] = key.start - data, key.end - data, key.kind
-                if unlikely(key.traits & ESCAPES):
-                    end = start + unescape(key.start, key.end, data + start)
+                self.kinds[i, row] = key.kind
+                self.copy(i, key.start, key.end, key.traits & ESCAPES)
             else:
                 self.kinds[i, row] = ABSENT if left_end == NULL else 0
-            set_cell(self.cells, i, start, end)
-        start = self.scan.record - data
-        set_cell(
-            self.cells, self.leaves.shape[0], start, start if left_end == NULL else left_end - data)
+                set_cell(self.cells, i, 0, 0)
+        if left_end == NULL:
+            set_cell(self.cells, width, 0, 0)
+        else:
+            self.copy(width, self.scan.record, left_end, False)
         return add_row(self.cells, line, SOUND if left_end == NULL else NOT_JSON)
 
-    cdef tuple finish(self, Place at, Py_ssize_t lines):
-        scanned = self.cells.finish(self.block, at - &self.block[0], lines)
+    cdef tuple finish(self, Py_ssize_t consumed, Py_ssize_t lines):
+        scanned = self.cells.finish(self.text, consumed, lines)
         return np.asarray(self.kinds)[:, :self.cells.rows], scanned
 
 
 def scan_json_lines(
-    uint8_t[::1] block not None, bint final, Py_ssize_t stop, *, list paths, bint leave=False
+    const uint8_t[::1] block not None, bint final, Py_ssize_t stop, *, list paths, bint leave=False
 ):
-    """Scan the whole lines before `stop`; escaped strings are rewritten in place.
+    """Scan the whole lines before `stop`.
 
     A path is a tuple of keys in UTF-8. Gives each cell's `Kind`, a row of them for each path,
     and what the other scanners give. A line that is left is flawed, has cells of no kind, and
     stands whole in a last column. With `leave`, every line is.
     """
-    cdef Records records = Records(block, paths)
+    cdef Records records = Records(block.shape[0], paths)
     cdef Place at = &block[0]
     cdef Place end = at + max(0, min(stop, block.shape[0]))
     cdef Place after
     cdef Py_ssize_t line = 0
     cdef bint left
     final = final and stop >= block.shape[0]
-    records.scan = Scan(at, end, True)
+    records.scan = Scan(at, end, BLANKS)
     with nogil:
         while at < end:
             after = records.after_record(at)
@@ -277,19 +295,19 @@ def scan_json_lines(
             line += 1
             at = after + (after < end) + (
                 end - after > 1 and after[0] == c"\r" and after[1] == c"\n")
-    return records.finish(at, line)
+    return records.finish(at - &block[0], line)
 
 
-def scan_json_items(uint8_t[::1] block not None, *, list paths):
+def scan_json_items(const uint8_t[::1] block not None, *, list paths):
     """As `scan_json_lines`, for objects in an array, each with the comma or bracket after it.
 
     It stops after the closing bracket, or before the first item that is cut short or left.
     """
-    cdef Records records = Records(block, paths)
+    cdef Records records = Records(block.shape[0], paths)
     cdef Place at = &block[0]
     cdef Place after
     cdef Py_ssize_t count = 0
-    records.scan = Scan(at, at + block.shape[0], False)
+    records.scan = Scan(at, at + block.shape[0], BLANKS | BREAKS)
     with nogil:
         while True:
             after = records.after_record(at)
@@ -299,4 +317,4 @@ def scan_json_items(uint8_t[::1] block not None, *, list paths):
             at, count = after + 1, count + 1
             if after[0] == c"]":
                 break
-    return records.finish(at, count)
+    return records.finish(at - &block[0], count)

@@ -56,14 +56,9 @@ cdef inline Place after_plain_text(Place at, Place end, int* traits) noexcept no
     return at
 
 
-cdef inline Place after_string(Place at, Place end, int* traits) noexcept nogil:
-    """From just after the opening quote to just after the closing one."""
-    while True:
-        at = after_plain_text(at, end, traits)
-        if not unlikely(peek(at, end) != c'"'):
-            return at + 1
-        if peek(at, end) != c"\\":
-            return NULL
+cdef inline Place after_escapes(Place at, Place end, int* traits) noexcept nogil:
+    """The rest of a string, from a byte that is not plain text."""
+    while peek(at, end) == c"\\":
         traits[0] |= ESCAPES
         if peek(at + 1, end) in b'"\\/bfnrt':
             at += 2
@@ -71,6 +66,14 @@ cdef inline Place after_string(Place at, Place end, int* traits) noexcept nogil:
             at += 6
         else:
             return NULL
+        at = after_plain_text(at, end, traits)
+    return at + 1 if peek(at, end) == c'"' else NULL
+
+
+cdef inline Place after_string(Place at, Place end, int* traits) noexcept nogil:
+    """From just after the opening quote to just after the closing one."""
+    at = after_plain_text(at, end, traits)
+    return after_escapes(at, end, traits) if unlikely(peek(at, end) != c'"') else at + 1
 
 
 cdef inline Place after_digits(Place at, Place end) noexcept nogil:
@@ -131,7 +134,7 @@ cdef inline int continuations(uint32_t point) noexcept nogil:
 
 
 cdef inline Py_ssize_t unescape(Place at, Place end, uint8_t* out) noexcept nogil:
-    """Write what a string that `is_unicode` stands for. It never grows, so `out` may be `at`."""
+    """Write what a string that `is_unicode` stands for. That is never longer."""
     cdef Py_ssize_t length = 0
     cdef uint32_t point
     cdef int more

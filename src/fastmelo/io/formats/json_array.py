@@ -25,7 +25,7 @@ type _Block = tuple[int, list[Text], Array]  # its first record's place, its cel
 
 
 def array_drafts(data: bytes, options: Options, names: Names) -> Iterator[Draft] | None:
-    """None unless the scanner reads all of it. A parser then has the last word, and names faults."""
+    """None unless the scanner reads all of it. A parser has the last word on any other."""
     if len(data) < HEAD_BYTES or not (opening := _OPENING.match(data)):
         return None  # all of a small one would be parsed for the sample anyway
     records = _first_records(data, opening.end())
@@ -50,7 +50,7 @@ def _first_records(data: bytes, start: int) -> list[Any]:
     """Enough for a sample; none if the scanner stops short of that, or if there are no more."""
     stop, count, whole = start, 0, np.frombuffer(data, np.uint8)
     while count < SAMPLE_ROWS:
-        *_, consumed, found = scan_json_items(whole[stop:][:HEAD_BYTES].copy(), paths=[])[1]
+        *_, consumed, found = scan_json_items(whole[stop:][:HEAD_BYTES], paths=[])[1]
         stop, count = stop + consumed, count + found
         if not found or (data[stop - 1] == ord("]") and count < SAMPLE_ROWS):
             return []
@@ -59,15 +59,12 @@ def _first_records(data: bytes, start: int) -> list[Any]:
 
 
 def _blocks(data: bytes, at: int, paths: list[tuple[bytes, ...]]) -> list[_Block] | None:
-    blocks, first = [], 0
-    whole, buffer = np.frombuffer(data, np.uint8), np.empty(TextFormat.block_bytes, np.uint8)
+    blocks, first, whole = [], 0, np.frombuffer(data, np.uint8)
     while data[at - 1] != ord("]"):
-        block = buffer[: len(data) - at]  # a copy, which the scanner may rewrite
-        block[:] = whole[at : at + len(block)]
-        kinds, ((*cells, _), _, _, consumed, count) = scan_json_items(block, paths=paths)
+        kinds, scanned = scan_json_items(whole[at:][: TextFormat.block_bytes], paths=paths)
+        cells, _, _, consumed, count = scanned
         if not count:
             return None
-        packed = (text.pack() for text in cells)
-        blocks.append((first, [Text(text, ends[:-1], ends[1:]) for text, ends in packed], kinds))
+        blocks.append((first, cells, kinds))
         at, first = at + consumed, first + count
     return blocks if _NOTHING_MORE.match(data, at) else None

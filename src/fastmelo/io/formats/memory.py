@@ -1,5 +1,6 @@
 """Frames, arrays and lists as tables."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -130,6 +131,10 @@ def columns_of_frame(frame: Any) -> dict[str, Any] | None:
 
 def _unnested(name: str, values: Any) -> dict[str, Any]:
     """A column of structs or of dicts as a column for each of their fields."""
+    if _is_polars(values, "Series"):
+        from fastmelo.games.arrow import dictionary_of_polars
+
+        values = dictionary_of_polars(values)
     kind = str(getattr(values, "type", None) or getattr(values, "dtype", "object")).lower()
     if kind.startswith("struct") and not isinstance(values, np.ndarray):
         import pyarrow as pa
@@ -149,6 +154,12 @@ def _unnested(name: str, values: Any) -> dict[str, Any]:
         paths = paths_of(records[:SAMPLE_ROWS])
         return {f"{name}.{path}": values_at(records, keys) for path, keys in paths.items()}
     return {name: values}
+
+
+def _is_polars(value: Any, kind: str) -> bool:
+    return (polars := sys.modules.get("polars")) is not None and isinstance(
+        value, getattr(polars, kind)
+    )
 
 
 def _named_columns(frame: Any) -> list[tuple[Any, Any]]:
