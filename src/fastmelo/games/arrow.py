@@ -77,6 +77,15 @@ def categorical_of(array: Any) -> Categorical | None:
     return Categorical(texts[0] if len(texts) == 1 else joined(texts), parts)
 
 
+def dictionary_of_pandas(values: Any) -> Any:
+    """A `pandas.Categorical` of strings as Arrow, by a shorter way than pyarrow's own."""
+    codes = values.codes
+    indices = pa.array(codes, mask=codes < 0 if len(codes) and codes.min() < 0 else None)
+    names = pa.array(values.categories.array)
+    names = names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
+    return pa.DictionaryArray.from_arrays(indices, names, safe=False)
+
+
 def dictionary_of_polars(series: Any) -> Any:
     """A categorical polars series as Arrow; any other as it is.
 
@@ -89,15 +98,14 @@ def dictionary_of_polars(series: Any) -> Any:
         return series
     codes = series.to_physical()
     if isinstance(kind, pl.Enum):
-        dictionary = kind.categories.to_arrow()
+        names = kind.categories
     else:  # its codes are shared by every such column in the process, so they may be sparse
-        used = series.unique().drop_nulls()
-        places = used.to_physical().to_numpy()
-        if not len(used) or places.max() >= _CATEGORIES_PER_ROW * len(series):
+        top = codes.max()
+        if top is None or top >= _CATEGORIES_PER_ROW * len(codes) or not hasattr(codes.cat, "to"):
             return series
-        rows = np.zeros(int(places.max()) + 1, np.int32)
-        rows[places] = np.arange(len(used))
-        dictionary = used.cast(pl.String).to_arrow().take(rows)
+        every = pl.int_range(top + 1, dtype=pl.UInt32, eager=True).cast(codes.dtype)
+        names = every.cat.to(kind, strict=False).cast(pl.String)
+    dictionary = names.to_arrow()
     chunks = [
         pa.DictionaryArray.from_arrays(chunk, dictionary, safe=False)
         for chunk in pa.chunked_array(codes).chunks

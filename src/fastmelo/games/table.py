@@ -114,7 +114,7 @@ class Table:
             if getattr(values, "ndim", 1) != 1 or len(values) != self.size:
                 shape = values.shape if hasattr(values, "shape") else (len(values),)
                 raise LogError(f"{quoted(name)} has shape {shape}, but there are {self.size} games")
-            if _is_arrow(values):
+            if _is_arrow(values) and self.size > BATCH_GAMES:  # later slices reuse the categories
                 from fastmelo.games.arrow import categorical_of
 
                 values = categorical_of(values) or values
@@ -133,7 +133,12 @@ def _sliceable(values: Any) -> Any:
         return values if isinstance(values, list) else list(values)
     if isinstance(values, np.ma.MaskedArray):
         return values.tolist()
-    if str(getattr(values, "dtype", "")).startswith("period["):
+    kind: Any = getattr(values, "dtype", "")
+    if getattr(kind, "name", "") == "category" and kind.categories.dtype == "str":
+        from fastmelo.games.arrow import dictionary_of_pandas
+
+        return dictionary_of_pandas(getattr(values, "array", values))
+    if str(kind).startswith("period["):
         values = getattr(values, "dt", values).to_timestamp()
     if not isinstance(getattr(values, "dtype", None), np.dtype):
         import narwhals as nw

@@ -19,7 +19,7 @@ cdef extern from "Python.h":
     Py_ssize_t length_of "PyUnicode_GET_LENGTH"(PyObject* item)
 
 cdef enum:
-    OBJECTS_AHEAD = 32  # fetched before their turn, since they lie anywhere in memory
+    AHEAD = 64  # rows: what lies anywhere in memory is fetched this long before its turn
     USUAL_BYTES = 16  # of a name, for a first guess at a column's size
 
 
@@ -66,8 +66,8 @@ cdef Text text_of_objects(values, const Py_buffer* view, spell, slice rows):
     cdef bytes spelling
     offsets[0] = 0
     for i in range(n):
-        if i + OBJECTS_AHEAD < n:
-            item = object_at(values, view, first + i + OBJECTS_AHEAD)
+        if i + AHEAD < n:
+            item = object_at(values, view, first + i + AHEAD)
             prefetch(item)
             prefetch(<void*>(<uintptr_t>item + 63))  # a short string ends in the next line at most
         item = object_at(values, view, first + i)
@@ -282,25 +282,48 @@ cdef class Text:
 cdef class Picked(Text):
     """Rows of `categories.text` that remember which they are, so each is understood only once."""
 
-    cdef readonly object categories, indices
+    cdef readonly object categories
+    cdef const int32_t[::1] indices
+    cdef Py_ssize_t count
 
     def __init__(self, categories, const int32_t[::1] indices not None):
         cdef Text text = <Text?>categories.text
         if text is None:
             raise TypeError("the categories have no text")
-        cdef int32_t[:, ::1] spans = np.empty((2, indices.shape[0]), np.int32)
-        cdef Py_ssize_t i = 0, row
+        cdef Py_ssize_t i, n = indices.shape[0]
+        cdef int32_t[:, ::1] spans = np.empty((2, n), np.int32)
+        cdef uint32_t highest = 0  # unsigned, a negative index is a huge one
         with nogil:
-            while i < indices.shape[0]:
-                row = indices[i]
-                if unlikely(not 0 <= row < text.starts.shape[0]):
-                    break
-                spans[0, i], spans[1, i] = text.starts[row], text.ends[row]
-                i += 1
-        if i < indices.shape[0]:
+            for i in range(n):
+                highest = max(highest, <uint32_t>indices[i])
+        if n and highest >= text.starts.shape[0]:
             raise ValueError("a categorical column has codes outside its categories")
+        with nogil:
+            for i in range(n):  # in one pass, since an end usually lies beside its start
+                if i + AHEAD < n:
+                    prefetch(&text.starts[indices[i + AHEAD]])
+                spans[0, i], spans[1, i] = text.starts[indices[i]], text.ends[indices[i]]
         self.data, self.starts, self.ends = text.data, spans[0], spans[1]
-        self.categories, self.indices = categories, np.asarray(indices)
+        self.categories, self.indices, self.count = categories, indices, text.starts.shape[0]
 
     def take(self, rows):
-        return Picked(self.categories, self.indices.take(rows))
+        return Picked(self.categories, self.places(rows))
+
+    def places(self, rows):
+        """Which category each of these rows is."""
+        return np.asarray(self.indices).take(rows)
+
+    def looked_up(self, const int32_t[::1] table not None):
+        """Each row's entry in a table that has one for each category."""
+        if table.shape[0] != self.count:
+            raise ValueError("the table is not of these categories")
+        found = np.empty(len(self), np.int32)
+        cdef int32_t[::1] out = found
+        cdef const int32_t[::1] indices = self.indices
+        cdef Py_ssize_t i, n = indices.shape[0]
+        with nogil:
+            for i in range(n):
+                if i + AHEAD < n:
+                    prefetch(&table[indices[i + AHEAD]])
+                out[i] = table[indices[i]]
+        return found

@@ -131,7 +131,7 @@ class NameCodes:
     def encode(self, column: Column) -> Codes:
         """The code of each row's player; negative where the row names nobody."""
         if isinstance(column, Picked):
-            return self._encode_picked(column.categories, column.indices)
+            return self._encode_picked(column)
         text = as_text(column)
         with self._lock:
             known = len(self._spellings)
@@ -162,16 +162,17 @@ class NameCodes:
                 groups[name.casefold()].append(name)
         return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
-    def _encode_picked(self, categories: Categories, indices: Codes) -> Codes:
+    def _encode_picked(self, column: Picked) -> Codes:
         """A category is looked up when a row first uses it, so that an unused one is nobody."""
+        categories = column.categories
         with self._lock:
             if (known := self._categories.get(categories)) is None:
                 known = np.full(len(categories.text), _UNSEEN, np.int32)
                 self._categories[categories] = known
-        codes = known.take(indices)
+        codes = column.looked_up(known)
         if len(codes) and codes.min() == _UNSEEN:
             rows = np.flatnonzero(codes == _UNSEEN)
-            fresh = indices.take(rows)
+            fresh = column.places(rows)
             # Threads that race here write the same codes.
             codes[rows] = known[fresh] = self.encode(categories.text.take(fresh))
         return codes

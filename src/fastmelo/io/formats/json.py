@@ -154,7 +154,7 @@ class JsonLines(TextFormat):
         kinds, scanned = scan_json_lines(block, final, stop, paths=paths or [], leave=not paths)
         (*cells, lines), numbers, left, consumed, line_count = scanned
         flaws = np.zeros(len(numbers), np.int32)
-        parsed = []
+        parsed: list[list[Any]] = []
         if left is not None:
             rows = np.flatnonzero(left)
             parsed, flaws[rows] = self._parsed(lines.take(rows))
