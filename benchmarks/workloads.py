@@ -20,7 +20,10 @@ FULL = os.environ.get("FASTMELO_BENCH") == "full"
 GAMES = 10_000_000 if FULL else 500_000
 PLAYERS = GAMES // 20
 PGN_GAMES = GAMES // 25
-API_GAMES = GAMES // 10  # its records are ten times as long as flat ones
+# Of JSON. Its baselines are slow for a quick run, and the API's records are ten times as long.
+LINES_GAMES = GAMES if FULL else GAMES // 2
+API_GAMES = LINES_GAMES // 10
+ARRAY_GAMES = LINES_GAMES // 5  # a document is held whole
 FOLDER = Path(tempfile.gettempdir()) / f"fastmelo-bench-{os.getuid()}-{GAMES}"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 # Linux only. Unlike ru_maxrss, this does not inherit the peak of the parent process.
@@ -165,18 +168,14 @@ def pgn_pzstd(path):
     assert path.read_bytes().startswith(PZSTD_HEADER)
 
 
-def _flat_records():
-    return pl.from_arrow(table())
-
-
 @cached("games.jsonl")
 def json_lines(path):
-    _flat_records().write_ndjson(path)
+    pl.read_parquet(parquet(), n_rows=LINES_GAMES).write_ndjson(path)
 
 
 @cached("games.json")
 def json_array(path):
-    _flat_records().write_json(path)
+    pl.read_parquet(parquet(), n_rows=ARRAY_GAMES).write_json(path)
 
 
 @cached("api.ndjson")

@@ -43,10 +43,11 @@ def log_of(form):
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
-def test_any_form_reads_as_strings_do(form, monkeypatch):
+@pytest.mark.parametrize("batch", [4, 100])
+def test_any_form_reads_as_strings_do(form, batch, monkeypatch):
     options = {"errors": "skip", "aliases": {"al": "ann"}, "exclude": "dee"}
     expected = fm.read_games(log_of(pa.array), **options)
-    monkeypatch.setattr("fastmelo.games.table.BATCH_GAMES", 4)
+    monkeypatch.setattr("fastmelo.games.table.BATCH_GAMES", batch)
     games = fm.read_games(log_of(form), **options)
     assert games.to_frame().to_dict("list") == expected.to_frame().to_dict("list")
     assert sorted(games.players) == ["ann", "bo", "cy", "x" * 40, "é"]

@@ -45,17 +45,20 @@ def parse(data: bytes) -> Any:
         raise ValueError("nested too deeply") from None
 
 
-def _paths(record: Any, above: Keys = ()) -> Iterator[Keys]:
-    for key, value in record.items() if isinstance(record, dict) else ():
+def _note_paths(record: dict[Any, Any], above: Keys, found: dict[Keys, None]) -> None:
+    for key, value in record.items():
         if isinstance(value, dict) and len(above) + 1 < _MAX_DEPTH:
-            yield from _paths(value, (*above, key))
+            _note_paths(value, (*above, key), found)
         else:
-            yield (*above, key)
+            found[*above, key] = None
 
 
 def paths_of(records: Iterable[Any]) -> dict[str, Keys]:
     """The keys that lead to each value, by its dotted path. A key may itself hold a dot."""
-    found = dict.fromkeys(keys for record in records for keys in _paths(record))
+    found: dict[Keys, None] = {}
+    for record in records:
+        if isinstance(record, dict):
+            _note_paths(record, (), found)
     return {".".join(map(str, keys)): keys for keys in found}
 
 
