@@ -95,8 +95,10 @@ class Table:
     def drafts(self, schema: Schema, names: Names) -> Iterator[Draft]:
         for name in schema.wanted:
             self._column(name)
-        read = partial(self.draft, schema, names, size=BATCH_GAMES)
-        return in_order(read, range(0, self.size, BATCH_GAMES), max_threads=READING_THREADS)
+        # Each pass over a batch fetches its players' rows anew, so many players want long batches.
+        size = BATCH_GAMES * (4 if len(names.players) > BATCH_GAMES else 1)
+        read = partial(self.draft, schema, names, size=size)
+        return in_order(read, range(0, self.size, size), max_threads=READING_THREADS)
 
     def slice(self, name: str, start: int, stop: int) -> Column:
         values = self._column(name)

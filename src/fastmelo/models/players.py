@@ -4,6 +4,7 @@ import difflib
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +19,12 @@ from fastmelo.games.lineups import Lineups
 from fastmelo.games.parse.names import DenseIds, NameCodes, player_name
 from fastmelo.models.rows import Rows
 from fastmelo.models.storage.saved import Saved
-from fastmelo.parallel import in_order
+from fastmelo.parallel import Behind, in_order
 
 RESULTS = np.dtype([("wins", np.uint32), ("draws", np.uint32), ("losses", np.uint32)])
 _RECORD = np.dtype([("results", RESULTS), ("link", np.uint32)])  # `Record`, in the kernel
 _COMPARED_NAMES = 20_000  # difflib takes about a second over this many
+_CACHED_PLAYERS = 1 << 16  # with more, counting waits on memory, and is worth a thread
 _NAMES_AT_ONCE = 1 << 20  # for each thread
 
 
@@ -260,12 +262,14 @@ class Enrolment:
         self._translation = _Translation()
         self._names: NameCodes | DenseIds | None = None
 
-    def take(self, batch: Batch) -> Numbered:
-        """Number the batch's players and count its results."""
+    def take(self, batch: Batch, counting: Behind | None = None) -> Numbered:
+        """Number the batch's players and count its results, in a large first fit on `counting`."""
         players, first, in_log = self._players, self._players.size, self._translation.in_log
         self._names, returning = batch.names.players, np.empty(0, np.int32)
         if not self._known:  # then the two numberings agree, and no name need be looked up
             a, b, places = in_log.take(batch.flat())
+            if counting is not None and in_log.size > len(players.counts.array):
+                counting.finish()  # the records are about to move
             players.grow(in_log.size, len(self._names))
         else:
             a, b, places, numbers = self._translation.take(batch, players.add)
@@ -274,7 +278,12 @@ class Enrolment:
         numbered = batch.numbered(a, b)
         a, b, lineups = numbered.a, numbered.b, numbered.lineups
         members = () if lineups is None else (lineups.starts, lineups.members)
-        count_games(a, b, batch.columns, players.counts.array, players.last_played.array, *members)
+        records = players.counts.array, players.last_played.array
+        count = partial(count_games, a, b, batch.columns, *records, *members)
+        if counting is None or self._known or players.size < _CACHED_PLAYERS:
+            count()
+        else:
+            counting.call(count)
         return Numbered(batch, a, b, lineups, batch.newcomers(places), first, returning)
 
     def finish(self) -> None:

@@ -27,8 +27,11 @@ cdef inline uint32_t root_of(const Record* records, uint32_t player) noexcept no
 cdef inline void join(Record* records, uint32_t a, uint32_t b) noexcept nogil:
     """Only these two players and their roots change, so that a failed call knows what to undo."""
     cdef uint32_t first = root_of(records, a), second = root_of(records, b)
-    # A scrambled order keeps the trees shallow, whatever the order of the games.
-    cdef uint32_t root = first if first * 0x9E3779B9u <= second * 0x9E3779B9u else second
+    # A far older root wins, so that a large group's soon stops changing. Between numbers of one
+    # length, a scrambled order keeps the trees shallow, whatever the order of the games.
+    cdef uint32_t root = min(first, second)
+    if root >= first ^ second:
+        root = first if first * 0x9E3779B9u <= second * 0x9E3779B9u else second
     records[a].link = records[b].link = records[first].link = records[second].link = root + 1
     records[root].link = 0
 

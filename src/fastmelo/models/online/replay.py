@@ -63,10 +63,10 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
         if trace and expected is not None:
             trace.receive(games, done, expected, draws, estimates)
 
-    with Behind() as behind:
+    with Behind() as behind, Behind() as counting:
         for batch in batches:
             ratings.rule.check(batch)
-            columns, games = ratings.rule.columns(batch, clock), enrolment.take(batch)
+            columns, games = ratings.rule.columns(batch, clock), enrolment.take(batch, counting)
             if ratings.lacks_room(columns):
                 behind.finish()
                 ratings.make_room()
