@@ -5,6 +5,8 @@ which every model has anyway, so that a fit pays nothing for it.
 """
 
 import math
+from collections import deque
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,34 +14,51 @@ import numpy as np
 from fastmelo import metrics
 from fastmelo._core.batch.draws import draw_chances
 from fastmelo.arrays import Floats
+from fastmelo.parallel import in_order
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ENTROPY_POWER = 0.75  # a game's entropy in bits is close to 4p(1 - p) to this power
+_BLOCK = 1 << 15  # games at a time, which stay in cache
 
 
 def typical_draws(expected: Floats, draws: Any, games: Any, mean_loss: Any) -> Floats:
     """With the parameter that gives the log's share of draws in a game as even as its usual one."""
     share = draws / (games + 1)  # never quite certain
-    evenness = np.fmin(mean_loss / math.log(2), 1) ** (1 / _ENTROPY_POWER) / 4
+    bits = np.fmin(mean_loss / math.log(2), 1)
+    evenness = bits * np.cbrt(bits) / 4  # an entropy in bits is close to 4p(1 - p) to the power 3/4
     decisive = np.maximum(evenness - share / 2 + share**2 / 4, (1 - share) ** 2 / 100)
     return draw_chances(expected, np.broadcast_to(share / np.sqrt(decisive), len(expected)))
 
 
 def running_draws(expected: Floats, score: Floats, weight: Floats | None) -> Floats:
     """For the last games of a log in time order, each from the games before it alone."""
-    first = len(score) - len(expected)
-    weights = np.ones(len(expected)) if weight is None else weight[first:]
-    losses = metrics.log_losses(score[first:], expected) * weights
-    with np.errstate(invalid="ignore"):  # before the first game
-        mean_loss = _before(losses) / _before(weights)
-    draws, games = _before(score == 0.5)[first:], np.arange(first, len(score))
-    return typical_draws(expected, draws, games, mean_loss)
+    first, chances = len(score) - len(expected), np.empty(len(expected))
 
+    def amounts(start: int) -> Floats:
+        """Of loss, weight and draws; in the first column, room for those so far."""
+        games, found = slice(first + start, first + start + _BLOCK), expected[start:][:_BLOCK]
+        rows = np.empty((3, len(found) + 1))
+        rows[1, 1:], rows[2, 1:] = 1 if weight is None else weight[games], score[games] == 0.5
+        rows[0, 1:] = metrics.log_losses(score[games], found) * rows[1, 1:]
+        return rows
 
-def _before(values: Any) -> Floats:
-    return np.append(0.0, np.cumsum(values[:-1]))
+    def totals() -> Iterator[tuple[int, Floats]]:
+        so_far = [0, 0, np.count_nonzero(score[:first] == 0.5)]
+        starts = range(0, len(expected), _BLOCK)
+        for start, rows in zip(starts, in_order(amounts, starts), strict=True):
+            rows[:, 0] = so_far
+            so_far = np.cumsum(rows, axis=1, out=rows)[:, -1].tolist()
+            yield start, rows[:, :-1]
+
+    def fill(block: tuple[int, Floats]) -> None:
+        start, (losses, weights, draws) = block
+        part, games = slice(start, start + _BLOCK), first + start + np.arange(len(draws))
+        with np.errstate(invalid="ignore"):  # before the first game
+            chances[part] = typical_draws(expected[part], draws, games, losses / weights)
+
+    deque(in_order(fill, totals()), 0)
+    return chances
 
 
 def outcomes(expected: Floats, draws: Floats) -> Floats:
