@@ -15,7 +15,7 @@ demo: .venv/built
 test: .venv/built .venv/group-test
 	$(PYTHON) -m pytest --quiet --numprocesses auto --maxprocesses 4
 
-lint: .venv/built .venv/group-test
+lint: .venv/built .venv/group-test .venv/group-lint
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	@echo cython-lint && PATH=".venv/bin:$$PATH" cython-lint $(filter-out %.h,$(KERNELS))

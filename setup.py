@@ -10,6 +10,7 @@ from setuptools.command.build_ext import build_ext
 
 CORE = Path("src/fastmelo/_core")
 LOOP = "fastmelo._core.engine.loop"
+SHARED = "fastmelo._core._shared"  # Cython's memoryviews, compiled once instead of in every module
 # Without fused multiply-adds every vector width rounds alike, so results are the same bits.
 GNU_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 MSVC_FLAGS = ["/std:c11", "/utf-8", "/fp:precise"]  # from 2022 on, this never fuses
@@ -58,19 +59,25 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
 
-extensions = [
-    Extension(
-        name,
-        [str(source)],
-        include_dirs=[str(CORE)],
-        depends=[header.as_posix() for header in sorted(CORE.glob("*.h"))],
+def extensions() -> list[Extension]:
+    headers = [header.as_posix() for header in sorted(CORE.glob("*.h"))]
+    modules = [
+        Extension(name, [str(source)], include_dirs=[str(CORE)], depends=headers)
+        for name, source in sorted(sources().items())
+    ]
+    return cythonize(
+        [*modules, Extension(SHARED, ["_shared.c"])],
+        shared_utility_qualified_name=SHARED,
+        compiler_directives=DIRECTIVES,
+        include_path=["src"],
+        build_dir="build/cython",
+        nthreads=os.process_cpu_count(),
     )
-    for name, source in sorted(sources().items())
-]
-setup(
-    ext_modules=cythonize(
-        extensions, compiler_directives=DIRECTIVES, include_path=["src"], build_dir="build/cython"
-    ),
-    cmdclass={"build_ext": BuildKernels},
-    options={"build_ext": {"parallel": os.process_cpu_count()}},
-)
+
+
+if __name__ == "__main__":  # Cython's worker processes import this file
+    setup(
+        ext_modules=extensions(),
+        cmdclass={"build_ext": BuildKernels},
+        options={"build_ext": {"parallel": os.process_cpu_count()}},
+    )
