@@ -3,11 +3,13 @@
 python -m benchmarks.survey 1000 1000000 10000000
 """
 
+import itertools
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +76,36 @@ def contest_tasks(size, folder):
     yield "fastmelo rate, rows of 5v5", lambda: run_afresh(line, folder)
 
 
+def table_tasks(games, folder):
+    """What is asked of a finished log."""
+    size, rng, curves = len(games), np.random.default_rng(0), fm.WholeHistory(15).fit(games)
+    yield "WholeHistory.peaks", curves.peaks
+    yield "WholeHistory.leaderboard(at=)", lambda: curves.leaderboard(at=games.time[size // 2])
+    yield "WholeHistory.predict", lambda: curves.predict(games)
+    arena = fm.datasets.league(size, 150).to_frame()
+    arena = arena.assign(length=rng.normal(size=size), prompt=np.arange(size) // 7)
+    arena = arena.assign(context=rng.integers(6, size=size), margin=rng.geometric(0.4, size))
+    pl.from_pandas(arena).write_csv(path := folder / "arena.csv")
+    options = {"covariates": ["length"], "group": "prompt"}
+    for name, log in {"pandas": arena, "CSV": path}.items():
+        yield f"Arena from {name}: BradleyTerry", lambda log=log: fm.BradleyTerry().fit(log)
+        fit = partial(fm.BradleyTerry().fit, log, **options)
+        yield f"Arena from {name}: with a covariate and groups", fit
+        yield f"Arena from {name}: MElo, margins and contexts", partial(fm.MElo().fit, log)
+    yield "Arena: WholeHistory()", lambda: fm.WholeHistory().fit(arena)
+    yield "Arena: BatchMElo", lambda: fm.BatchMElo().fit(arena)
+    yield "Arena: head_to_head", lambda: fm.head_to_head(arena)
+    yield "Arena: leaderboards", lambda: fm.leaderboards(fm.BradleyTerry(), arena)
+    line = [sys.executable, "-m", "fastmelo", "compare", path]
+    yield "Arena: fastmelo compare", lambda: run_afresh(line, folder)
+    model = fm.MElo().fit(arena)
+    yield "Arena: pairings", lambda: fm.pairings(model, goal="information")
+    yield "Arena: nash_average", lambda: fm.nash_average(model)
+    yield "Arena: balance of 20", lambda: fm.balance(model, model.players_[:20])
+    fixtures = list(itertools.permutations(model.players_[:20], 2))
+    yield "Arena: forecast of 380 games", lambda: fm.forecast(model, fixtures)
+
+
 def tasks(size, folder):
     games = fm.datasets.league(size, max(size // 20, 20), activity=2.5, rating_noise=100)
     for name, arguments in routes(workloads.as_table(games), folder):
@@ -102,10 +134,12 @@ def tasks(size, folder):
     yield "MElo.predict_outcomes", lambda: fitted.predict_outcomes(games)
     yield "MElo.fit_predict_outcomes", lambda: fm.MElo().fit_predict_outcomes(games)
     yield from contest_tasks(size, folder)
+    yield from table_tasks(games, folder)
     yield "evaluate Elo and MElo", lambda: fm.evaluate([fm.Elo(), fm.MElo()], games)
     yield "tune Elo", lambda: fm.tune(fm.Elo(), games)
     yield "bootstrap Elo, 10 resamples", lambda: fm.bootstrap(fm.Elo(), games, 10)
-    for command in (["rate"], ["rate", "--out", "table.csv"], ["convert", "--out", "copy.parquet"]):
+    tables = (["rate", "--out", f"table.{kind}"] for kind in ("csv", "md", "html"))
+    for command in (["rate"], *tables, ["convert", "--out", "copy.parquet"]):
         line = [sys.executable, "-m", "fastmelo", *command, path]
         yield (
             f"fastmelo {' '.join(command)}",

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import timeit
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -42,11 +43,13 @@ def test_whole_history_of_tennis(compare, drift, target):
     ("model", "target"), [("BradleyTerry()", None), ("WholeHistory(15)", 0.02)]
 )
 def test_many_players(record, model, target):
+    rounds = 3 if workloads.FULL else 1
     script = f"""
 import fastmelo as fm, timeit
+from statistics import median
 games = fm.read_games(r'{workloads.parquet()}')
-print(min(timeit.repeat(lambda: fm.MElo().fit(games), number=1, repeat=2)))
-print(min(timeit.repeat(lambda: fm.{model}.fit(games), number=1, repeat=2)))
+print(median(timeit.repeat(lambda: fm.MElo().fit(games), number=1, repeat={rounds})))
+print(median(timeit.repeat(lambda: fm.{model}.fit(games), number=1, repeat={rounds})))
 {workloads.PRINT_PEAK_MB}
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
@@ -75,5 +78,5 @@ def test_an_arena_with_style_control(record, tmp_path):
         fm.BradleyTerry().fit(battles, covariates=STYLE).leaderboard()
 
     work = f"`BradleyTerry`, {len(games):,} battles with four covariates"
-    seconds = min(timeit.repeat(ours, number=1, repeat=3))
+    seconds = median(timeit.repeat(ours, number=1, repeat=5))
     record(work, seconds, "arena-rank", float(run.stdout.split()[-1]), 5)

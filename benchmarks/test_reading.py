@@ -99,15 +99,16 @@ def test_compressed_pgn(compare, program, target):
 
 
 def test_many_small_files(compare, tmp_path):
-    for number in range(3000):
+    count = 3000 if workloads.FULL else 500
+    for number in range(count):
         row = f"2025-01-01,p{number % 97},q{number % 89},1"
         (tmp_path / f"{number:04}.csv").write_text(f"date,a,b,score\n{row}\n")
     files = sorted(tmp_path.iterdir())
     compare(
-        "3,000 files of one game",
+        f"{count:,} files of one game",
         lambda: fm.Elo().fit(files),
-        "ten times 300 files",
-        lambda: fm.Elo().fit(files[:300]),
+        f"ten times {count // 10} files",
+        lambda: fm.Elo().fit(files[: count // 10]),
         1,
         0.1,
     )

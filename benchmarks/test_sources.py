@@ -42,7 +42,7 @@ def compare_file(compare, work, path, library, assembled, target):
     def ours():
         return fm.Elo().fit(path)
 
-    assert ours().log_loss_ == pytest.approx(assembled()[1])
+    baselines.assert_same_ratings(ours(), assembled())
     compare(work, ours, f"{library} + numba", assembled, target)
 
 

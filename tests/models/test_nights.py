@@ -34,7 +34,10 @@ class League:
             "b": self.names[b],
             "score": np.digitize(lead, [-0.2, 0.2]) / 2,
         }
-        games |= {"time": START + seconds.astype("timedelta64[s]"), "id": self.played + np.arange(size)}
+        games |= {
+            "time": START + seconds.astype("timedelta64[s]"),
+            "id": self.played + np.arange(size),
+        }
         self.played, self.clock = self.played + size, seconds[-1]
         self.truth = pd.concat([self.truth, pd.DataFrame(games)], ignore_index=True)
         return size

@@ -18,6 +18,7 @@ VECTOR_L2 = (0.5, 2.0, 8.0)  # priors for the vectors, from strong cycles to fai
 EVIDENCE = 1.0  # standard errors by which cycles must beat none on held-out games
 MIN_GAIN = 1.0  # and by how much in total, since vectors that shrink to nothing gain nothing
 CLEAR_GAIN = 8.0  # by less than this, a stronger prior usually wins only by luck
+_HOPELESS = 50.0  # a held-out loss that the other folds will not make good
 _FINE, _ROUGH = 1e-11, 1e-7  # the tolerances of the last fit, and of those that are only compared
 
 
@@ -117,16 +118,21 @@ class BatchMElo(BradleyTerry):
         fold = totals.columns["fold"]
         folds = [(totals.where(fold != f), totals.where(fold == f)) for f in range(FOLDS)]
         plain = [Plain(self._regression(train, levels)) for train, _ in folds]
+        # The more games, the more their held-out loss varies by chance, and the less digits matter.
+        rough = min(max(_ROUGH, 2e-10 * len(totals.a)), 200 * _ROUGH)
 
         def trial(k: int, vector_l2: float) -> Trial:
-            gain = variance = 0.0
+            gain = variance = done = 0.0
             for (_, test), without in zip(folds, plain, strict=True):
-                start, fit = without.solution, without.with_cycles(k, vector_l2, _ROUGH)
+                start, fit = without.solution, without.with_cycles(k, vector_l2, rough)
                 gain += (start.losses(test) - fit.losses(test)).sum()
                 # Were the cycles noise, each result would vary as the plain fit expects.
                 old, new = (s.logits(test.a, test.b, test.home) for s in (start, fit))
                 variance += (test.games * expit(old) * expit(-old) * (new - old) ** 2).sum()
-            return Trial(gain, math.sqrt(variance), k, vector_l2)
+                done += 1
+                if gain < -_HOPELESS:
+                    break
+            return Trial(gain * FOLDS / done, math.sqrt(variance), k, vector_l2)
 
         def best_prior(k: int) -> Trial:
             trials: list[Trial] = []
