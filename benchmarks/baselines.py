@@ -164,8 +164,8 @@ def elo_of_table(table, score=None):
 
 def assert_same_ratings(model, ratings):
     """A baseline numbers its players in its own way, and may keep rows for some who never play."""
-    played = np.sort(ratings[ratings != 1500])
-    np.testing.assert_allclose(np.sort(model.ratings_[model.ratings_ != 1500]), played, atol=1e-6)
+    ours = np.pad(model.ratings_, (0, len(ratings) - model.n_players_), constant_values=1500)
+    np.testing.assert_allclose(np.sort(ours), np.sort(ratings), atol=1e-6)
 
 
 def gauss_hermite(gaps, slope, spread, nodes):
