@@ -31,7 +31,8 @@ def _say(kind: str, message: object) -> None:
 class _Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         # On Windows, click would expand a glob itself, and put round10 before round2.
-        return super().main(*args, **{"windows_expand_args": False} | options)
+        options.setdefault("windows_expand_args", False)
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

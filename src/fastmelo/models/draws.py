@@ -44,7 +44,7 @@ def running_draws(expected: Floats, score: Floats, weight: Floats | None) -> Flo
         return rows
 
     def totals() -> Iterator[tuple[int, Floats]]:
-        so_far = [0, 0, np.count_nonzero(score[:first] == 0.5)]
+        so_far = [0.0, 0.0, float(np.count_nonzero(score[:first] == 0.5))]
         starts = range(0, len(expected), _BLOCK)
         for start, rows in zip(starts, in_order(amounts, starts), strict=True):
             rows[:, 0] = so_far

@@ -58,8 +58,16 @@ def rate(state: State, batches: Iterable[Batch], trace: Trace | None = None) -> 
         draws = np.empty(len(games.a)) if trace and trace.draws else None
         estimates = np.empty((len(games.a), 2, 2)) if trace and trace.estimates else None
         after = trace is not None and trace.estimates == "after"
-        outputs = {"expected": expected, "draws": draws, "estimates": estimates}
-        ratings.play(games.a, games.b, columns, done, after, **outputs)
+        ratings.play(
+            games.a,
+            games.b,
+            columns,
+            done,
+            after,
+            expected=expected,
+            draws=draws,
+            estimates=estimates,
+        )
         if trace and expected is not None:
             trace.receive(games, done, expected, draws, estimates)
 
