@@ -112,13 +112,14 @@ def leaderboards(
     ['ann', 'bo']
     """
     fits = fits_by_context(model, open_log(games, None, options), covariate_names(covariates))
-    tables = {name: fitted.leaderboard(min_games) for name, fitted in fits}
+    tables = {name: fitted.leaderboard(min_games) for name, _, fitted in fits}
     return pd.concat(tables, names=["context"]).reset_index(0).reset_index(drop=True)
 
 
 def fits_by_context(
     model: PlayerModel, log: Log, covariates: tuple[str, ...]
-) -> Iterator[tuple[str, PlayerModel]]:
+) -> Iterator[tuple[str, Games, PlayerModel]]:
+    """Each context's name, its games, and a fit to them."""
     asked = with_covariates(model, covariates)
     batch = log.variant(uses=(*fields_used([model]), "context"), extras=covariates).whole()
     codes = batch.columns.get("context", np.array([-1]))
@@ -131,7 +132,7 @@ def fits_by_context(
     rows_of = {batch.labels("context", rows[:1]).strings()[0]: rows for rows in parts}
     for name in sorted(rows_of):
         part = Games._of(batch.take(rows_of[name]))
-        yield name, _anchored_in(model, part, name).fit(part, **asked)
+        yield name, part, _anchored_in(model, part, name).fit(part, **asked)
 
 
 def _anchored_in(model: PlayerModel, games: Games, context: str) -> PlayerModel:

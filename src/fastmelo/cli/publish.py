@@ -2,14 +2,9 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from fastmelo.cli import output
-from fastmelo.errors import ignoring_warnings
-from fastmelo.games.batch import Batch
 from fastmelo.games.games import Games
 from fastmelo.io.stream import Log
-from fastmelo.models.estimator import fields_used
 from fastmelo.models.online.base import OnlineModel
 from fastmelo.report import leaders
 from fastmelo.report.tables import suffix_of
@@ -46,16 +41,17 @@ class Page:
         self._layout, self._path, self._title = page, path, title
         self._boards: list[dict[str, Any]] = []
         self._notes: set[str] = set()
-        self._rated = 0  # games in the first pass
-        self._whole: tuple[Batch, dict[str, int]] | None = None
 
-    def add(self, model: Any, table: dict[str, Any], log: Log, view: View) -> None:
+    def add(
+        self, model: Any, table: dict[str, Any], log: Log, view: View, games: Games | None = None
+    ) -> None:
+        """`games` are those that the model was fitted to, if they are not the whole log."""
         first = leaders.leading(table, _LEADERS)
         names, in_the_past = first["player"], view.peaks or view.at is not None
-        history = self._history(model, names, log, view) if names else None
+        history = self._history(model, names, log, view, games) if names else None
         scores = leaders.matchups(model, first, view.context, in_the_past) if names[1:] else None
-        games = f"{model.n_games_:,} games" + " in all" * (view.at is not None)
-        facts = [*filter(None, [str(view)]), games, f"rated by {type(model).__name__}"]
+        count = f"{model.n_games_:,} games" + " in all" * (view.at is not None)
+        facts = [*filter(None, [str(view)]), count, f"rated by {type(model).__name__}"]
         self._boards.append(self._layout.board(view.part, facts, table, history, scores))
 
     def write(self) -> None:
@@ -63,7 +59,9 @@ class Page:
         for note in self._notes:
             output.note(f"the page has no history, since {note}")
 
-    def _history(self, model: Any, names: list[str], log: Log, view: View) -> "pd.DataFrame | None":
+    def _history(
+        self, model: Any, names: list[str], log: Log, view: View, games: Games | None
+    ) -> "pd.DataFrame | None":
         if not isinstance(model, OnlineModel):
             return leaders.fitted_history(model, names) if hasattr(model, "history") else None
         if view.resumed:
@@ -75,23 +73,12 @@ class Page:
         elif not log.can_repeat:
             self._notes.add("a pipe cannot be read twice")
         else:
-            self._rated = self._rated or log.report.games
-            games = log if view.part is None else self._games_in(view.part, model, log)
-            history = leaders.replayed_history(model, names, games)
-            if log.report.games == self._rated:
+            rated = log.report.games
+            history = leaders.replayed_history(model, names, log if games is None else games)
+            if log.report.games == rated:
                 return history
             self._notes.add("the log changed while it was read")
         return None
-
-    def _games_in(self, context: str, model: Any, log: Log) -> Games:
-        if self._whole is None:
-            with ignoring_warnings():  # the first pass gave them
-                batch = log.variant(uses=(*fields_used([model]), "context")).whole()
-            codes, rows = np.unique(batch.columns["context"], return_index=True)
-            names = batch.labels("context", rows[codes >= 0]).strings()
-            self._whole = batch, dict(zip(names, codes[codes >= 0].tolist(), strict=True))
-        batch, code_of = self._whole
-        return Games._of(batch.take(np.flatnonzero(batch.columns["context"] == code_of[context])))
 
 
 def page_for(out: str | None, title: str | None) -> Page | None:

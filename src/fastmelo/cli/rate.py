@@ -181,7 +181,7 @@ def _rate_by_context(
     from fastmelo.analysis.records import fits_by_context
 
     joined = []
-    for name, fitted in fits_by_context(model, log, covariates):
+    for name, games, fitted in fits_by_context(model, log, covariates):
         table = fitted._ranking(min_games, top, top is not None, **limits)
         if out is None:
             click.secho(f"{printable(name)}: {fitted.n_games_:,} games", bold=True)
@@ -189,7 +189,7 @@ def _rate_by_context(
             output.describe(fitted)
             click.echo()
         elif page is not None:
-            page.add(fitted, table, log, publish.View(part=name))
+            page.add(fitted, table, log, publish.View(part=name), games)
         else:
             joined.append({"context": [name] * len(table["player"])} | table)
     if page is not None:

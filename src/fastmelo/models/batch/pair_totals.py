@@ -74,11 +74,6 @@ class Totals:
         }
         return replace(self, columns=plain | {EXTRA + n: self.columns[EXTRA + n] for n in names})
 
-    def by_player(self, values: Floats, sign: int = 1) -> Floats:
-        """Sums over each player's entries, with this sign where it is the second player."""
-        first, second = (np.bincount(side, values, self.players) for side in (self.a, self.b))
-        return np.asarray(first + sign * second, float)
-
     def merged(self) -> tuple["Totals", Array]:
         """One entry for each pair, venue and fold, and the one that each present entry joins."""
         if self.covariates:

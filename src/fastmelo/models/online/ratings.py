@@ -117,9 +117,8 @@ class Ratings:
         for part in (slice(0, early), slice(early, len(a))) if early else (slice(0, len(a)),):
             some = {name: column[part] for name, column in columns.items()}
             written = {name: out[part] for name, out in outputs.items() if out is not None}
-            if (played := self.engine.play(a[part], b[part], some, **written, after=after)) < len(
-                a[part]
-            ):
+            played = self.engine.play(a[part], b[part], some, **written, after=after)
+            if played < len(a[part]):
                 raise self.diverged(done + part.start + played)
             self.warm_up(a[part], b[part], some["score"])
 
